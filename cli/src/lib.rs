@@ -1,0 +1,15 @@
+//! Reads, compares and diagnoses profiles, and turns them into scaling studies and models.
+
+pub mod study;
+
+/// Runs the command line.
+pub fn main() -> std::process::ExitCode {
+    use clap::Parser;
+    #[derive(Parser)]
+    enum Command {
+        #[command(flatten)]
+        Study(study::Command),
+    }
+    let Command::Study(command) = Command::parse();
+    command.run().unwrap_or(std::process::ExitCode::from(2))
+}

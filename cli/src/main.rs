@@ -1,0 +1,5 @@
+//! The `flopsheet` command.
+
+fn main() -> std::process::ExitCode {
+    flopsheet_cli::main()
+}

@@ -1,5 +1,8 @@
 //! Reads, compares and diagnoses profiles, and turns them into scaling studies and models.
 
+pub mod html;
+pub mod output;
+pub mod run;
 pub mod study;
 
 /// Runs the command line.
@@ -11,5 +14,8 @@ pub fn main() -> std::process::ExitCode {
         Study(study::Command),
     }
     let Command::Study(command) = Command::parse();
-    command.run().unwrap_or(std::process::ExitCode::from(2))
+    command.run().unwrap_or_else(|error| {
+        output::error(&format!("{error:#}"));
+        std::process::ExitCode::from(2)
+    })
 }

@@ -1,0 +1,98 @@
+//! Writing results: tables, numbers, progress, and names that stay text wherever they land.
+
+pub mod number;
+pub mod safe;
+mod table;
+
+pub use table::Table;
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+/// Headings.
+pub const BOLD: Style = Style::new().bold();
+/// Regressions and errors.
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+/// Improvements.
+pub const GOOD: Style = AnsiColor::Blue.on_default().bold();
+const WARNING: Style = AnsiColor::Yellow.on_default().bold();
+
+/// `text` in a style. [`print()`] drops the style unless it writes to a terminal.
+pub fn paint(style: Style, text: impl std::fmt::Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Writes `text` to standard output. A reader that has gone, as `head` does, is no error.
+pub fn print(text: &str) -> anyhow::Result<()> {
+    let written = if text.contains('\x1b') {
+        write_whole(anstream::stdout().lock(), text)
+    } else {
+        write_whole(io::stdout().lock(), text)
+    };
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("can't write to standard output"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn write_whole(mut to: impl Write, text: &str) -> io::Result<()> {
+    to.write_all(text.as_bytes())?;
+    to.flush()
+}
+
+/// Writes a warning to standard error, made safe for a terminal.
+pub fn warn(message: &str) {
+    complain(WARNING, "warning", message);
+}
+
+/// Writes an error to standard error, made safe for a terminal.
+pub fn error(message: &str) {
+    complain(BAD, "error", message);
+}
+
+fn complain(style: Style, kind: &str, message: &str) {
+    let lines: Vec<_> = message.lines().map(safe::terminal).collect();
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{}: {}", paint(style, kind), lines.join("\n"));
+}
+
+/// `value` as indented JSON, with a final newline.
+pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// `text` wrapped to `width` columns: `first` begins its first line, and as many spaces the rest.
+pub fn wrap(text: &str, width: usize, first: &str) -> String {
+    let rest = " ".repeat(first.chars().count());
+    let options = textwrap::Options::new(width)
+        .initial_indent(first)
+        .subsequent_indent(&rest)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::fill(text, options) + "\n"
+}
+
+/// A bar on standard error for `steps` steps. It shows only on a terminal, and clears itself.
+pub fn progress(steps: u64, message: &str) -> ProgressBar {
+    bar(Some(steps), message, "{msg} {wide_bar} {pos}/{len} {eta}")
+}
+
+/// The same for bytes, of which there may be an unknown number.
+pub fn progress_bytes(bytes: Option<u64>, message: &str) -> ProgressBar {
+    match bytes {
+        Some(_) => bar(bytes, message, "{msg} {wide_bar} {bytes}/{total_bytes} {eta}"),
+        None => bar(bytes, message, "{msg} {spinner} {bytes}"),
+    }
+}
+
+fn bar(length: Option<u64>, message: &str, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the templates here are valid");
+    length
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(style)
+        .with_message(safe::terminal(message).into_owned())
+        .with_finish(ProgressFinish::AndClear)
+}

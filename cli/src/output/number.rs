@@ -1,0 +1,77 @@
+//! Numbers for people to read.
+
+/// What stands for a figure that the source doesn't hold.
+pub const UNKNOWN: &str = "n/a";
+
+/// `value` through `format`, or `n/a`.
+pub fn known(value: Option<f64>, format: impl Fn(f64) -> String) -> String {
+    value.map_or_else(|| UNKNOWN.to_owned(), format)
+}
+
+/// Every digit of `value`, or nothing: a cell of a CSV file.
+pub fn full(value: Option<f64>) -> String {
+    match value {
+        Some(value) if value != 0.0 && !(1e-5..1e16).contains(&value.abs()) => format!("{value:e}"),
+        Some(value) => value.to_string(),
+        None => String::new(),
+    }
+}
+
+/// At least three significant digits, with an exponent only where the number is extreme.
+///
+/// ```
+/// use flopsheet_cli::output::number::short;
+/// assert_eq!([short(1234.5), short(0.012345), short(4.2e9)], ["1234", "0.0123", "4.20e9"]);
+/// ```
+pub fn short(value: f64) -> String {
+    let size = value.abs();
+    if size == 0.0 {
+        "0".to_owned()
+    } else if (1e-3..1e7).contains(&size) {
+        let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+        format!("{value:.decimals$}")
+    } else {
+        format!("{value:.2e}")
+    }
+}
+
+/// A count: whole where it is whole, and else as [`short`].
+pub fn count(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e10 { format!("{value:.0}") } else { short(value) }
+}
+
+/// [`short`] with its sign.
+pub fn signed(value: f64) -> String {
+    format!("{}{}", if value > 0.0 { "+" } else { "" }, short(value))
+}
+
+/// A time with its unit, such as `12.3 ms`.
+pub fn seconds(value: f64) -> String {
+    let (scale, unit) = match value.abs() {
+        size if size >= 0.1 || size == 0.0 => (1.0, "s"),
+        size if size >= 1e-3 => (1e3, "ms"),
+        size if size >= 1e-6 => (1e6, "us"),
+        _ => (1e9, "ns"),
+    };
+    format!("{} {unit}", short(value * scale))
+}
+
+/// A size with its decimal unit, such as `4.20 GB`.
+pub fn bytes(value: f64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
+    match units.into_iter().find(|unit| value.abs() >= unit.0) {
+        Some((scale, unit)) => format!("{} {unit}", short(value / scale)),
+        None => format!("{value:.0} B"),
+    }
+}
+
+/// A fraction as a percentage, with a decimal under 10%.
+pub fn percent(fraction: f64) -> String {
+    let decimals = usize::from(fraction.abs() < 0.0995);
+    format!("{:.decimals$}%", fraction * 100.0)
+}
+
+/// `count` and a noun, in the plural unless there is one.
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

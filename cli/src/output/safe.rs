@@ -1,0 +1,50 @@
+//! Text from a log, made harmless for the place where it will be shown.
+
+use std::borrow::Cow;
+
+/// With control characters, and those that reorder or hide text, written as escapes.
+pub fn terminal(text: &str) -> Cow<'_, str> {
+    let acts = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(acts) {
+        return text.into();
+    }
+    let escape = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect::<String>().into()
+}
+
+/// With nothing left that Markdown, or a forge that renders it, would take for markup or a link.
+///
+/// ```
+/// assert_eq!(flopsheet_cli::output::safe::markdown("a|<b>"), r"a\|\<b\>");
+/// ```
+pub fn markdown(text: &str) -> String {
+    let text = terminal(text);
+    let mut safe = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let in_word =
+            before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        let starts_link =
+            (c == ':' && after.starts_with("//")) || (c == '.' && before.ends_with("www"));
+        if starts_link || "\\`*[]<>|&~#$!@".contains(c) || (c == '_' && !in_word) {
+            safe.push('\\');
+        }
+        safe.push(c);
+        if c == '@' {
+            // Forges look for mentions after they undo escapes.
+            safe.push_str("&#8203;");
+        }
+    }
+    safe
+}
+
+/// With a `'` in front where a spreadsheet would take it for a formula.
+pub fn spreadsheet(text: &str) -> String {
+    let text = terminal(text);
+    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
+    let guard = !is_number && text.trim_start().starts_with(['=', '+', '-', '@']);
+    if guard { format!("'{text}") } else { text.into_owned() }
+}

@@ -1,0 +1,88 @@
+//! One table of plain cells, for a terminal, Markdown or a spreadsheet.
+
+use tabled::builder::Builder;
+use tabled::settings::object::Columns;
+use tabled::settings::{Alignment, Padding, Style};
+
+use super::safe;
+
+/// A header and rows. Cells are given raw; each format makes them safe in its own way.
+///
+/// ```
+/// let mut table = flopsheet_cli::output::Table::new(["Event", "Time"]);
+/// table.row(["MatMult", "1.5"]);
+/// assert_eq!(table.text(), "Event    Time\nMatMult   1.5\n");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Table {
+    rows: Vec<Vec<String>>,
+    left: Vec<usize>,
+}
+
+impl Table {
+    /// A table with this header, whose first column is aligned left and the others right.
+    pub fn new<T: Into<String>>(header: impl IntoIterator<Item = T>) -> Self {
+        let mut table = Self { rows: Vec::new(), left: vec![0] };
+        table.row(header);
+        table
+    }
+
+    /// Aligns these columns, counted from 0, to the left instead.
+    pub fn left(mut self, columns: impl IntoIterator<Item = usize>) -> Self {
+        self.left = columns.into_iter().collect();
+        self
+    }
+
+    /// Adds a row. One shorter than the header is filled with empty cells.
+    pub fn row<T: Into<String>>(&mut self, cells: impl IntoIterator<Item = T>) {
+        let mut row: Vec<String> = cells.into_iter().map(Into::into).collect();
+        if let Some(header) = self.rows.first() {
+            row.resize(header.len(), String::new());
+        }
+        self.rows.push(row);
+    }
+
+    /// Whether it has only its header.
+    pub fn is_empty(&self) -> bool {
+        self.rows.len() == 1
+    }
+
+    /// Aligned for a terminal, with two spaces between columns.
+    pub fn text(&self) -> String {
+        self.lines(2).into_iter().map(|line| line + "\n").collect()
+    }
+
+    /// The header's line and then each row's, with `gap` spaces between columns.
+    pub fn lines(&self, gap: usize) -> Vec<String> {
+        let cells = |row: &Vec<String>| -> Vec<String> {
+            row.iter().map(|cell| safe::terminal(cell).into_owned()).collect()
+        };
+        let mut table = Builder::from_iter(self.rows.iter().map(cells)).build();
+        table.with(Style::empty()).with(Padding::new(0, gap, 0, 0)).with(Alignment::right());
+        for &column in &self.left {
+            table.modify(Columns::one(column), Alignment::left());
+        }
+        table.to_string().split('\n').map(|line| line.trim_end_matches(' ').to_owned()).collect()
+    }
+
+    /// As a Markdown table.
+    pub fn markdown(&self) -> String {
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let escaped = |row: &Vec<String>| line(row.iter().map(|c| safe::markdown(c)).collect());
+        let rule = |column| if self.left.contains(&column) { ":--" } else { "--:" }.to_owned();
+        let rule = line((0..self.rows[0].len()).map(rule).collect());
+        let body: String = self.rows[1..].iter().map(escaped).collect();
+        escaped(&self.rows[0]) + &rule + &body
+    }
+
+    /// As CSV, with no cell that a spreadsheet would run.
+    pub fn csv(&self) -> String {
+        let mut writer = csv::Writer::from_writer(Vec::new());
+        for row in &self.rows {
+            let cells = row.iter().map(|cell| safe::spreadsheet(cell));
+            writer.write_record(cells).expect("rows are of one length, and go to memory");
+        }
+        let bytes = writer.into_inner().expect("the rows went to memory");
+        String::from_utf8(bytes).expect("the cells were text")
+    }
+}

@@ -1,0 +1,135 @@
+//! Fits the laws to measurements, with intervals, and refuses where the data can't carry a fit.
+
+mod gustafson;
+mod ranges;
+mod region;
+mod time;
+
+pub use gustafson::GustafsonFit;
+pub use ranges::{SizeRange, fit_ranges};
+pub use time::{TimeFit, TimeModel};
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// A law whose typical miss is larger than this does not describe the data.
+const MOST_RESIDUAL: f64 = 0.15;
+
+/// A value with its 95% confidence interval.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The best guess.
+    pub value: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// Its upper end.
+    pub high: f64,
+}
+
+impl Estimate {
+    fn spanning(value: f64, others: impl Iterator<Item = f64>) -> Self {
+        let (low, high) = others.fold((value, value), |(low, high), x| (low.min(x), high.max(x)));
+        Self { value, low, high }
+    }
+
+    /// Whether `x` is in the interval.
+    pub fn contains(&self, x: f64) -> bool {
+        (self.low..=self.high).contains(&x)
+    }
+}
+
+/// How well a law describes the data. Each error is a share of the measured value.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Quality {
+    /// The root mean square of the errors.
+    pub residual: f64,
+    /// The mean error on a point that the fit was not shown, leaving out each in turn.
+    pub left_out_mean: f64,
+    /// The worst such error.
+    pub left_out_worst: f64,
+}
+
+impl Quality {
+    /// Judges a law, given the sum of the squares of its errors and `predict(others, x)`, which
+    /// fits it anew.
+    fn of(
+        points: &[(f64, f64)],
+        error: f64,
+        predict: impl Fn(&[(f64, f64)], f64) -> f64,
+    ) -> Result<Self, Refusal> {
+        let count = points.len() as f64;
+        let residual = (error / count).sqrt();
+        if residual.is_nan() || residual > MOST_RESIDUAL {
+            return Err(Refusal::PoorFit { residual });
+        }
+        // With many points, an even sample of them tells as much and keeps the cost linear.
+        let left_out = (0..points.len()).rev().step_by(points.len().div_ceil(32));
+        let errors: Vec<f64> = left_out
+            .map(|at| {
+                let others = [&points[..at], &points[at + 1..]].concat();
+                (predict(&others, points[at].0) / points[at].1 - 1.0).abs()
+            })
+            .collect();
+        let left_out_mean = errors.iter().sum::<f64>() / errors.len() as f64;
+        Ok(Self { residual, left_out_mean, left_out_worst: errors.into_iter().fold(0.0, f64::max) })
+    }
+}
+
+/// Why a law was not fitted. It prints as a sentence.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Refusal {
+    /// A law needs one rank count more than it has parameters, or it fits anything.
+    TooFewPoints {
+        /// The rank counts measured.
+        found: usize,
+        /// The least that would do.
+        needed: usize,
+    },
+    /// The law misses the points by too much.
+    PoorFit {
+        /// The root mean square of its relative errors.
+        residual: f64,
+    },
+    /// The overhead term can't be told from zero.
+    NoOverhead,
+    /// The time does not fall with more ranks.
+    NoSpeedup,
+}
+
+impl Refusal {
+    fn unless_enough(points: &[(f64, f64)], parameters: usize) -> Result<usize, Self> {
+        let (found, needed) = (points.len(), (parameters + 1).max(3));
+        if found < needed {
+            Err(Self::TooFewPoints { found, needed })
+        } else {
+            Ok(found - parameters)
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::TooFewPoints { found, needed } => {
+                write!(f, "it needs {needed} different rank counts, and there are {found}")
+            }
+            Self::PoorFit { residual } => write!(
+                f,
+                "the runs don't follow it: it would miss them by {:.0}%, and the limit is {:.0}%",
+                100.0 * residual,
+                100.0 * MOST_RESIDUAL
+            ),
+            Self::NoOverhead => {
+                f.write_str("these runs show no overhead that grows with the ranks")
+            }
+            Self::NoSpeedup => f.write_str("the time doesn't fall with more ranks"),
+        }
+    }
+}
+
+impl Serialize for Refusal {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

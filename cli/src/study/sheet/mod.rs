@@ -1,0 +1,182 @@
+//! Tables with named columns, as people and spreadsheets save them.
+
+mod numbers;
+
+use std::io::Read;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::output;
+
+/// Far above any table of runs or tasks, and small enough to hold in memory.
+const MOST_BYTES: u64 = 64 << 20;
+/// How far down a header is sought, under titles and notes.
+const MOST_TITLE_LINES: usize = 100;
+const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
+
+/// A column that a table may have.
+#[derive(Clone, Copy, Debug)]
+pub struct Column {
+    /// What it may be headed, in lower case and without spaces, the preferred first.
+    pub names: &'static [&'static str],
+    /// Whether a table must have it.
+    pub required: bool,
+}
+
+/// A row, with its line counted from 1.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// Its line.
+    pub line: u64,
+    /// Its cells, trimmed, up to the last that isn't empty.
+    pub cells: Vec<String>,
+}
+
+impl Row {
+    /// The cell at `position`, which is empty past the row's end.
+    pub fn cell(&self, position: usize) -> &str {
+        self.cells.get(position).map_or("", String::as_str)
+    }
+}
+
+/// A table's header and its rows, less empty ones, comments and rules.
+#[derive(Clone, Debug)]
+pub struct Sheet {
+    name: String,
+    separator: u8,
+    /// The header.
+    pub header: Row,
+    /// The rows under it.
+    pub rows: Vec<Row>,
+}
+
+impl Sheet {
+    /// Reads the table headed by `columns`. `None` if there is no such header. `name` is for errors.
+    pub fn read(name: &str, from: impl Read, columns: &[Column]) -> Result<Option<Self>> {
+        let mut bytes = Vec::new();
+        let decoder = encoding_rs_io::DecodeReaderBytes::new(from);
+        decoder
+            .take(MOST_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .with_context(|| format!("can't read {name}"))?;
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+        let mut offset = 0;
+        for (line, content) in (1..).zip(text.split_inclusive('\n').take(MOST_TITLE_LINES)) {
+            offset += content.len();
+            for separator in SEPARATORS {
+                let heading = content.trim_start_matches(['#', '\u{feff}']);
+                let Some(header) = split(heading, separator, line).next() else { continue };
+                let mut sheet = Self { name: name.to_owned(), separator, header, rows: Vec::new() };
+                if columns
+                    .iter()
+                    .all(|column| !column.required || !sheet.matching(column).is_empty())
+                {
+                    ensure!(
+                        bytes.len() as u64 <= MOST_BYTES,
+                        "{name} is over the limit of {} MiB for a table",
+                        MOST_BYTES >> 20
+                    );
+                    sheet.rows = split(&text[offset..], separator, line + 1)
+                        .filter(|row| sheet.holds_data(row))
+                        .collect();
+                    return Ok(Some(sheet));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn holds_data(&self, row: &Row) -> bool {
+        let is_rule = row.cells.iter().all(|cell| cell.chars().all(|c| "-=:+".contains(c)));
+        !is_rule && !row.cell(0).starts_with('#') && row.cells != self.header.cells
+    }
+
+    /// The positions of the headings that have the column's most preferred name.
+    fn matching(&self, column: &Column) -> Vec<usize> {
+        let named = |name: &&str| {
+            let positions = 0..self.header.cells.len();
+            let found: Vec<_> =
+                positions.filter(|&at| heading(self.header.cell(at)).0 == *name).collect();
+            (!found.is_empty()).then_some(found)
+        };
+        column.names.iter().find_map(named).unwrap_or_default()
+    }
+
+    /// Where `column` is, if the table has it.
+    pub fn position(&self, column: &Column) -> Result<Option<usize>> {
+        match self.matching(column)[..] {
+            [] => Ok(None),
+            [only] => Ok(Some(only)),
+            [first, second, ..] => bail!(
+                "{}: columns `{}` and `{}` could both be the {}; rename one",
+                self.place(&self.header),
+                self.header.cell(first),
+                self.header.cell(second),
+                column.names[0]
+            ),
+        }
+    }
+
+    /// Drops the rows that hold only words, such as a note under the table, with a warning.
+    pub fn drop_notes(&mut self) {
+        let is_note = |row: &Row| {
+            let mut cells = row.cells.iter().filter(|cell| !cell.is_empty());
+            let starts_with_word =
+                cells.next().is_some_and(|cell| cell.starts_with(char::is_alphabetic));
+            starts_with_word && cells.all(|cell| !cell.starts_with(|c: char| c.is_ascii_digit()))
+        };
+        let (notes, rows): (Vec<_>, _) =
+            std::mem::take(&mut self.rows).into_iter().partition(is_note);
+        self.rows = rows;
+        for note in notes {
+            output::warn(&format!(
+                "{}: skipped as a note, since it holds no figures",
+                self.place(&note)
+            ));
+        }
+    }
+
+    /// The file and the line, for a message.
+    pub fn place(&self, row: &Row) -> String {
+        format!("{}, line {}", self.name, row.line)
+    }
+}
+
+/// A heading's name, in lower case and without spaces, and the unit in `Time (ms)` or `time_ms`.
+fn heading(cell: &str) -> (String, &str) {
+    let is_time = |(_, unit): &(&str, &str)| crate::study::quantity::time_unit(unit).is_some();
+    let (name, unit) = (cell.split_once(['(', '[']))
+        .or_else(|| cell.rsplit_once(['_', ' ', '/']).filter(is_time))
+        .unwrap_or((cell, ""));
+    let name = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
+    (name, unit.trim_end_matches([')', ']']).trim())
+}
+
+/// The rows of `text` that aren't empty.
+fn split(text: &str, separator: u8, first_line: u64) -> impl Iterator<Item = Row> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.has_headers(false).flexible(true).delimiter(separator);
+    let (mut line, mut counted) = (first_line, 0);
+    // Text in memory gives no error: records may be of any length, and it is UTF-8 already.
+    builder.from_reader(text.as_bytes()).into_records().flatten().filter_map(move |record| {
+        // The reader's own position is that of the empty lines before a record.
+        let from = record.position()?.byte() as usize;
+        let start = text.len() - text[from..].trim_start_matches('\n').len();
+        line += text[counted..start].matches('\n').count() as u64;
+        counted = start;
+        let mut cells: Vec<String> = Vec::new();
+        for cell in record.iter().map(|cell| cell.trim().trim_matches('"').trim()) {
+            match cells.last_mut() {
+                // Between columns of spaces, a unit in brackets belongs to the word before it.
+                Some(last) if separator == b' ' && cell.starts_with(['(', '[']) => {
+                    last.push_str(cell)
+                }
+                _ if separator == b' ' => cells
+                    .extend(cell.split('\t').filter(|part| !part.is_empty()).map(str::to_owned)),
+                _ => cells.push(cell.to_owned()),
+            }
+        }
+        cells.truncate(cells.iter().rposition(|cell| !cell.is_empty())? + 1);
+        Some(Row { line, cells })
+    })
+}

@@ -3,7 +3,10 @@
 //! A [`Snapshot`] holds one rank's figures, as a `Profile<f64>`. A [`Report`] holds any number of
 //! ranks', as a `Profile<Stat>`. Times are in seconds and sizes in bytes.
 
+pub(crate) mod calls;
 mod communication;
+mod doubt;
+mod json;
 mod notice;
 mod profile;
 mod ranks;
@@ -11,11 +14,12 @@ mod run;
 mod standing;
 mod stat;
 
+pub use calls::{CallKind, CallNode};
 pub use communication::{CollectiveClass, CollectiveUse, Efficiency, LeastTime, TimeSplit};
+pub use doubt::Doubt;
 pub use notice::{Notice, NoticeKind};
 pub use profile::{
-    CallKind, CallNode, CallTimes, CounterRow, EventRow, MAIN_STAGE, Memory, ObjectRow, Profile,
-    StageRow, Totals, Work,
+    CallTimes, CounterRow, EventRow, MAIN_STAGE, Memory, ObjectRow, Profile, StageRow, Totals, Work,
 };
 pub use ranks::{Host, Hosts, Place, RankSet};
 pub use run::{Costs, Measured, Metadata, RunInfo};
@@ -23,6 +27,9 @@ pub use standing::{OpenScope, Peer, PendingCall, Standing, StandingGroup};
 pub use stat::Stat;
 
 use serde::{Deserialize, Serialize};
+
+/// The cause of a snapshot that a rank saved because its job has no live reduction.
+pub(crate) const NORMAL_END: &str = "the program's end";
 
 /// One rank's figures at one moment.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -100,6 +107,11 @@ impl Report {
     /// The ranks of the job whose figures are not here.
     pub fn missing(&self) -> RankSet {
         self.present.complement(self.ranks)
+    }
+
+    /// Whether any rank is missing, or saved its figures before the program's end.
+    pub fn is_partial(&self) -> bool {
+        self.present.len() < self.ranks || self.causes.iter().any(|(cause, _)| cause != NORMAL_END)
     }
 
     /// The stage of this name.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CollectiveUse, Place};
+use super::{CallNode, CollectiveUse, Place};
 
 /// The name of stage 0, which holds all that is in no other stage.
 pub const MAIN_STAGE: &str = "Main Stage";
@@ -174,40 +174,6 @@ pub struct ObjectRow<T> {
     pub destroyed_bytes: T,
 }
 
-/// What a node of the call tree stands for.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
-#[serde(rename_all = "snake_case")]
-pub enum CallKind {
-    /// The root of the main thread's calls.
-    #[default]
-    MainThread,
-    /// The root of all other threads' calls. Times under it are summed over threads.
-    OtherThreads,
-    /// A stage.
-    Stage,
-    /// An event.
-    Event,
-}
-
-/// One call path.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct CallNode<T> {
-    /// The position of its parent. `None` for the two roots.
-    pub parent: Option<u32>,
-    /// What it stands for.
-    pub kind: CallKind,
-    /// The stage's or event's name. Empty for a root.
-    pub name: String,
-    /// Calls by this path.
-    pub count: T,
-    /// Seconds, its children's included.
-    pub time: T,
-    /// Seconds in none of its children.
-    pub self_time: T,
-}
-
 impl<T> Profile<T> {
     /// The stage of this name.
     pub fn stage(&self, name: &str) -> Option<&StageRow<T>> {
@@ -243,6 +209,18 @@ impl<T> Work<T> {
 }
 
 impl CallTimes {
+    /// Takes in further calls.
+    pub(crate) fn add(&mut self, other: &Self) {
+        if other.calls > 0.0 {
+            self.shortest =
+                if self.calls > 0.0 { self.shortest.min(other.shortest) } else { other.shortest };
+            self.longest = self.longest.max(other.longest);
+            self.calls += other.calls;
+            self.sum += other.sum;
+            self.sum_of_squares += other.sum_of_squares;
+        }
+    }
+
     /// The mean seconds of a call.
     pub fn mean(&self) -> f64 {
         self.sum / self.calls.max(1.0)

@@ -1,6 +1,8 @@
 //! Reads, compares and diagnoses profiles, and turns them into scaling studies and models.
 
 pub mod html;
+pub mod input;
+pub mod nesting;
 pub mod output;
 pub mod run;
 pub mod study;

@@ -45,6 +45,8 @@ pub struct Origin {
 /// The program, its options and its build.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct About {
+    /// What tells this run from every other, where flopsheet recorded it.
+    pub id: Option<String>,
     /// The program's path.
     pub program: Option<String>,
     /// The host of rank 0.
@@ -70,6 +72,22 @@ pub struct About {
 }
 
 impl About {
+    /// Takes the options from a command's arguments: `-name value`, `--name=value`, and bare words.
+    pub fn set_arguments(&mut self, arguments: &[String]) {
+        let is_name = |word: &str| word.starts_with('-') && word.len() > 1 && word.parse::<f64>().is_err();
+        let mut options: Vec<Setting> = Vec::new();
+        let mut wants_value = false;
+        for word in arguments {
+            match (word.split_once('='), options.last_mut()) {
+                (Some((name, value)), _) if is_name(word) => options.push(Setting::new(name, value)),
+                (_, Some(last)) if wants_value && !is_name(word) => last.value.clone_from(word),
+                _ => options.push(Setting::new(word, "")),
+            }
+            wants_value = is_name(word) && !word.contains('=');
+        }
+        self.options = Some(options);
+    }
+
     /// The value of the option `name`, given with or without its dashes.
     pub fn option(&self, name: &str) -> Option<&str> {
         let name = name.trim_start_matches('-');

@@ -4,10 +4,12 @@
 //! Fields hold what the source printed; what can only be estimated from them is a method.
 
 mod about;
+mod calls;
 mod rows;
 
 pub use about::{About, Latency, Note, Origin, Setting, Source};
-pub use rows::{Call, Event, Figure, Gpu, Memory, Objects, Shares, Stage, UNKNOWN_STAGE, Work};
+pub use calls::{Call, OTHER_THREADS, depth_first};
+pub use rows::{Event, Figure, Gpu, Memory, Objects, Shares, Stage, UNKNOWN_STAGE, Work};
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +20,7 @@ pub struct Run {
     pub origin: Origin,
     /// The program, its options and its build.
     pub about: About,
-    /// How many ranks the figures cover.
+    /// How many ranks the job had.
     pub ranks: Option<u32>,
     /// The whole run.
     pub totals: Totals,

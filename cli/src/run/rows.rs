@@ -1,4 +1,4 @@
-//! Stages, events and call paths.
+//! Stages and events.
 
 use serde::{Deserialize, Serialize};
 
@@ -171,6 +171,9 @@ pub struct Event {
     pub of_stage: Shares,
     /// Millions of flops summed over ranks, over the greatest time.
     pub mflops: Option<f64>,
+    /// The greatest seconds in the barriers that `--log-sync` put before it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sync_time: Option<f64>,
     /// Its memory columns.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<Memory>,
@@ -220,21 +223,4 @@ pub struct Objects {
     pub created: f64,
     /// Objects destroyed.
     pub destroyed: f64,
-}
-
-/// One call path.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Call {
-    /// The position of its parent in [`Run::calls`](super::Run::calls). `None` at the top.
-    pub parent: Option<usize>,
-    /// The name of the stage or event.
-    pub name: String,
-    /// Whether it is a stage, or the top of a thread's calls.
-    pub is_stage: bool,
-    /// Calls, on the rank with most.
-    pub count: Option<f64>,
-    /// Seconds, its children's included, as a mean over ranks.
-    pub time: f64,
-    /// The part of `time` in none of its children.
-    pub self_time: f64,
 }

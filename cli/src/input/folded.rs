@@ -1,0 +1,131 @@
+//! Folded stacks: a call path and its self time in microseconds on each line.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use flopsheet::render::escape;
+use flopsheet::report::MAIN_STAGE;
+
+use super::text::without_known_prefix;
+use super::{exact, limits};
+use crate::run::{Call, Event, Figure, Note, Run, Source, Stage, Work, depth_first};
+
+/// Stacks being read.
+#[derive(Default)]
+pub struct Stacks {
+    calls: Vec<Call>,
+    positions: HashMap<(Option<usize>, String), usize>,
+    /// Whether they are under `Main Stage`. Others count only if the input holds nothing else.
+    is_certain: bool,
+    lines: (u64, u64),
+    notes: Vec<Note>,
+}
+
+/// The path and the seconds on a line.
+fn stack(line: &str) -> Option<(&str, f64)> {
+    let (path, weight) = line.rsplit_once([' ', '\t'])?;
+    let microseconds = weight.parse().ok().filter(|weight| (0.0..1e30).contains(weight));
+    Some((path.trim_end(), microseconds.map(|weight: f64| weight / 1e6)?))
+}
+
+fn root(path: &str) -> &str {
+    path.split(';').next().unwrap_or_default()
+}
+
+impl Stacks {
+    /// Starts reading, if `line` is a stack of ours or PETSc's, or any stack `at_start` of the input.
+    pub fn begin(number: u64, line: &str, at_start: bool) -> Result<Option<Self>> {
+        let Some((path, _)) = stack(without_known_prefix(line).trim()) else { return Ok(None) };
+        let is_certain = root(path) == MAIN_STAGE;
+        let mut stacks = Self { is_certain, lines: (number, number), ..Self::default() };
+        Ok(((is_certain || at_start) && stacks.push(number, line)?).then_some(stacks))
+    }
+
+    /// Whether these lines are surely stacks, and not a job's output.
+    pub fn is_certain(&self) -> bool {
+        self.is_certain
+    }
+
+    /// Takes `line`, unless the stacks have ended before it.
+    pub fn push(&mut self, number: u64, line: &str) -> Result<bool> {
+        const MOST_UNCERTAIN: usize = 200_000;
+        let line = without_known_prefix(line).trim();
+        let has_known_root = |path: &str| self.positions.contains_key(&(None, name(root(path))));
+        let Some((path, seconds)) = stack(line) else {
+            let is_damaged = self.is_certain && line.contains(';') && has_known_root(line);
+            if is_damaged {
+                self.notes.push(Note::at(number, "this stack doesn't end in a time, and was left out"));
+                limits::check_rows(self.notes.len())?;
+            }
+            return Ok(is_damaged || line.is_empty());
+        };
+        let has_ended = match self.is_certain {
+            true => !self.calls.is_empty() && !path.contains(';') && !has_known_root(path),
+            false => number - self.lines.0 > MOST_UNCERTAIN as u64 || path.contains("; "),
+        };
+        if has_ended {
+            return Ok(false);
+        }
+        self.is_certain |= path.starts_with("Main Stage;");
+        self.lines.1 = number;
+        let mut parent = None;
+        for frame in path.split(';') {
+            let at = *self.positions.entry((parent, name(frame))).or_insert(self.calls.len());
+            if at == self.calls.len() {
+                limits::check_rows(at)?;
+                self.calls.push(Call { parent, name: name(frame), is_stage: parent.is_none(), ..Call::default() });
+            }
+            self.calls[at].time += seconds;
+            parent = Some(at);
+        }
+        if let Some(last) = parent {
+            self.calls[last].self_time += seconds;
+        }
+        Ok(true)
+    }
+
+    /// The run, if these were stacks. Stacks don't tell stages from events, so only a root is a stage.
+    pub fn finish(self, at_end: bool) -> Option<Run> {
+        let Self { calls, notes, .. } = self;
+        if !(self.is_certain || at_end && calls.iter().any(|call| call.parent.is_some())) {
+            return None;
+        }
+        let mean = |seconds| Figure { mean: Some(seconds), ..Figure::default() };
+        let work = |seconds| Work { time: mean(seconds), ..Work::default() };
+        let mut stages: Vec<Stage> = Vec::new();
+        // Each event's row, and how many calls of it are open: only the outermost counts.
+        let mut rows: HashMap<&str, (usize, usize)> = HashMap::new();
+        let mut open: Vec<&str> = Vec::new();
+        for (at, depth) in depth_first(&calls) {
+            let Call { name, time, .. } = &calls[at];
+            for closed in open.drain(depth.saturating_sub(1)..) {
+                rows.entry(closed).and_modify(|row| row.1 -= 1);
+            }
+            let Some(stage) = stages.last_mut().filter(|_| depth > 0) else {
+                let number = Some(stages.len() as u32);
+                stages.push(Stage { name: name.clone(), number, work: work(*time), ..Stage::default() });
+                rows = HashMap::new();
+                continue;
+            };
+            let (row, calls_open) = rows.entry(name).or_insert((stage.events.len(), 0));
+            if *row == stage.events.len() {
+                stage.events.push(Event { name: name.clone(), work: work(*time), ..Event::default() });
+            } else if *calls_open == 0 {
+                *stage.events[*row].work.time.mean.get_or_insert(0.0) += time;
+            }
+            *calls_open += 1;
+            open.push(name);
+        }
+        let total = stages.iter().filter_map(|stage| stage.work.time.mean).sum();
+        let mut run = Run { stages, calls, notes, ..Run::default() };
+        run.totals.time = mean(total);
+        run.origin.source = Source::Folded;
+        run.origin.lines = Some(self.lines);
+        exact::add_shares(&mut run);
+        Some(run)
+    }
+}
+
+fn name(frame: &str) -> String {
+    escape::unescape(frame.trim()).into_owned()
+}

@@ -1,0 +1,64 @@
+//! A folder of runs.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use super::{NoLog, Reader, limits};
+use crate::output;
+use crate::run::{Note, Run};
+
+/// Whether `folder` holds the snapshots that ranks saved themselves.
+pub fn holds_snapshots(folder: &Path) -> bool {
+    folder.extension().is_some_and(|extension| extension == "ranks")
+}
+
+/// The runs of the folder's files, in order of name. Files with no log are noted and left out.
+pub fn read(reader: &Reader, folder: &Path) -> Result<Vec<Run>> {
+    let mut paths: Vec<PathBuf> = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            paths.push(entry.path());
+        }
+        ensure!(paths.len() <= limits::RUNS, "more than the limit of {} files", limits::RUNS);
+    }
+    paths.sort();
+    let read = |path: &PathBuf| {
+        // A pipe or a device among the files would never end.
+        if path.is_file() || (path.is_dir() && holds_snapshots(path)) {
+            reader.path(path, false)
+        } else {
+            Err(NoLog("it is not a file").into())
+        }
+    };
+    let (mut runs, mut left_out) = (Vec::new(), Vec::new());
+    for (path, result) in paths.iter().zip(in_parallel(&paths, read)) {
+        match result {
+            Ok(found) => runs.extend(found),
+            Err(error) if error.is::<NoLog>() => left_out.push(path),
+            Err(error) => return Err(error),
+        }
+    }
+    ensure!(!runs.is_empty(), NoLog("no file directly in this folder holds one"));
+    if let Some(first) = left_out.first() {
+        let others = match left_out.len() - 1 {
+            0 => String::new(),
+            more => format!(" and {more} more"),
+        };
+        let text = format!("left out of its folder for holding no log: {}{others}", first.display());
+        runs[0].notes.push(Note { line: None, text });
+    }
+    Ok(runs)
+}
+
+/// `read` of each item, in order, with threads and a progress bar where there are many.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], read: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const MANY: usize = 16;
+    if items.len() < MANY {
+        return items.iter().map(read).collect();
+    }
+    let bar = output::progress(items.len() as u64, "reading");
+    items.par_iter().map(&read).inspect(|_| bar.inc(1)).collect()
+}

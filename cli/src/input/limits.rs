@@ -1,0 +1,32 @@
+//! How much input is accepted. Each limit lies well above what real jobs write.
+
+use anyhow::{Result, ensure};
+
+/// Bytes in one input, job output included.
+pub const INPUT_BYTES: u64 = 32 << 30;
+/// Bytes in one line.
+pub const LINE_BYTES: usize = 32 << 20;
+/// Bytes in one JSON file.
+pub const JSON_BYTES: u64 = 1 << 30;
+/// Lines in one log, from its header to its end.
+pub const LOG_LINES: usize = 2_000_000;
+/// Bytes in one log, from its header to its end.
+pub const LOG_BYTES: usize = 512 << 20;
+/// Event rows and call paths in one input.
+pub const ROWS: usize = 2_000_000;
+/// Runs in one input, or files in one folder.
+pub const RUNS: usize = 100_000;
+
+pub(super) fn check_size(bytes: u64) -> Result<()> {
+    ensure!(
+        bytes <= INPUT_BYTES,
+        "larger than the limit of {} GiB; a log ends its job's output, so pipe in `tail -c 1G` of it",
+        INPUT_BYTES >> 30
+    );
+    Ok(())
+}
+
+pub(super) fn check_rows(rows: usize) -> Result<()> {
+    ensure!(rows <= ROWS, "more than the limit of {ROWS} rows and call paths; split the input");
+    Ok(())
+}

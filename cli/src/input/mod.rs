@@ -1,0 +1,161 @@
+//! Reads runs from files, folders and standard input, and tells the formats apart by content.
+//!
+//! ```
+//! let pasted = "> MatMult 274 1.0 4.0426e-03 1.1 6.35e+06 1.1 5.4e+02 5.0e+02
+//! > 0.0e+00  5 39 48 60  0   5 39 48 60  0  2986\n";
+//! let runs = flopsheet_cli::input::Reader::default().bytes(pasted.as_bytes(), "mail")?;
+//! assert_eq!(runs[0].stages[0].events[0].work.count.max, Some(274.0));
+//! assert_eq!(runs[0].ranks, None);
+//! # anyhow::Ok(())
+//! ```
+
+mod exact;
+mod folded;
+mod folder;
+pub mod limits;
+mod petsc_csv;
+mod report;
+mod scan;
+mod sections;
+mod text;
+
+pub use report::{Saved, run_of_report};
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::output::{self, number::plural};
+use crate::run::Run;
+
+/// The runs that `argument` names, as [`Reader::read`] gives them.
+pub fn read(argument: impl AsRef<OsStr>) -> Result<Vec<Run>> {
+    Reader::default().read(argument)
+}
+
+/// The one run that `argument` names. It is an error if there are several.
+pub fn read_one(argument: impl AsRef<OsStr>) -> Result<Run> {
+    let mut runs = read(&argument)?;
+    let name = argument.as_ref().display();
+    ensure!(runs.len() == 1, "{name} holds {} runs; pick one, as in {name}#1", runs.len());
+    Ok(runs.remove(0))
+}
+
+/// Tells the user, on standard error, what could not be read of these runs.
+pub fn warn_of_notes<'a>(runs: impl IntoIterator<Item = &'a Run>) {
+    for run in runs {
+        for note in &run.notes {
+            output::warn(&format!("{}: {note}", run.origin.label).replace('\n', r"\n"));
+        }
+    }
+}
+
+/// How to read.
+#[derive(Clone, Debug, Default)]
+pub struct Reader {
+    /// Looked for in all of a text input. Its first group, or else all that it matched, goes to
+    /// [`Origin::matches`](crate::run::Origin::matches).
+    pub pattern: Option<regex::bytes::Regex>,
+}
+
+/// The error for an input that is readable but holds no log.
+#[derive(Debug)]
+pub struct NoLog(&'static str);
+
+impl std::fmt::Display for NoLog {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "no log found: {}", self.0)
+    }
+}
+
+impl std::error::Error for NoLog {}
+
+impl Reader {
+    /// The runs, at least one, in a file, a `.ranks` folder, a folder of those (by name), or `-`
+    /// for standard input. `INPUT#2` picks the second. Notes stay in [`Run::notes`].
+    pub fn read(&self, argument: impl AsRef<OsStr>) -> Result<Vec<Run>> {
+        let (path, pick) = split_pick(Path::new(&argument));
+        let mut runs = if path == Path::new("-") {
+            if io::stdin().is_terminal() {
+                output::warn("reading standard input: paste a log, then press Ctrl-D");
+            }
+            let label = "standard input";
+            self.stream(io::stdin().lock(), label, None, true).context(label)?
+        } else if path.is_dir() && !folder::holds_snapshots(&path) {
+            folder::read(self, &path).with_context(|| path.display().to_string())?
+        } else {
+            self.path(&path, true)?
+        };
+        let Some(pick) = pick else { return Ok(runs) };
+        if !(1..=runs.len()).contains(&pick) {
+            let held = plural(runs.len(), "run");
+            bail!("{} holds {held}, counted from 1, so there is no #{pick}", path.display());
+        }
+        Ok(vec![runs.swap_remove(pick - 1)])
+    }
+
+    /// The runs of each argument, read in parallel.
+    pub fn read_each<A: AsRef<OsStr> + Sync>(&self, arguments: &[A]) -> Result<Vec<Vec<Run>>> {
+        let from_stdin = |argument: &&A| split_pick(Path::new(argument)).0 == Path::new("-");
+        ensure!(
+            arguments.iter().filter(from_stdin).count() <= 1,
+            "standard input can be read only once; save it to a file"
+        );
+        folder::in_parallel(arguments, |argument| self.read(argument)).into_iter().collect()
+    }
+
+    /// The runs in `input`, which `label` names.
+    pub fn bytes(&self, input: &[u8], label: &str) -> Result<Vec<Run>> {
+        self.stream(input, label, None, false).with_context(|| label.to_owned())
+    }
+
+    /// Reads a file or a `.ranks` folder.
+    fn path(&self, path: &Path, show_progress: bool) -> Result<Vec<Run>> {
+        let label = path.display().to_string();
+        let read = || {
+            if path.is_dir() {
+                return Ok(labelled(vec![report::from_snapshots(path)?], &label));
+            }
+            let file = File::open(path)?;
+            let size = Some(file.metadata()?.len()).filter(|&size| size > 0);
+            limits::check_size(size.unwrap_or(0))?;
+            self.stream(file, &label, size, show_progress)
+        };
+        let mut runs = read().with_context(|| label.clone())?;
+        for run in &mut runs {
+            run.origin.path = Some(path.to_owned());
+        }
+        Ok(runs)
+    }
+
+    fn stream(&self, input: impl Read, label: &str, size: Option<u64>, show_progress: bool) -> Result<Vec<Run>> {
+        const LONG_WORK: u64 = 64 << 20;
+        let mut bar = None;
+        let progress = |done: u64| {
+            if show_progress && done > LONG_WORK {
+                bar.get_or_insert_with(|| output::progress_bytes(size, label)).set_position(done);
+            }
+        };
+        Ok(labelled(scan::runs(input, self.pattern.as_ref(), progress)?, label))
+    }
+}
+
+fn labelled(mut runs: Vec<Run>, label: &str) -> Vec<Run> {
+    let several = runs.len() > 1;
+    for (index, run) in runs.iter_mut().enumerate() {
+        run.origin.label = if several { format!("{label}#{}", index + 1) } else { label.to_owned() };
+    }
+    runs
+}
+
+/// Splits `FILE#2`, unless a file has that very name.
+fn split_pick(argument: &Path) -> (PathBuf, Option<usize>) {
+    let split = argument.to_str().and_then(|text| text.rsplit_once('#'));
+    match split.and_then(|(path, pick)| Some((path, pick.parse().ok()?))) {
+        Some((path, pick)) if !argument.exists() => (path.into(), Some(pick)),
+        _ => (argument.to_owned(), None),
+    }
+}

@@ -1,0 +1,250 @@
+//! `-log_view ::ascii_csv`: a row for each stage, event and rank, reduced here as it streams by.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::{Result, bail, ensure};
+use flopsheet::render::escape;
+use flopsheet::report::Stat;
+
+use super::{exact, limits};
+use super::text::without_known_prefix;
+use crate::run::{Event, Figure, Note, Run, Source, Stage, Totals, Work};
+
+/// The headings of the figures, in the order of [`Sums`].
+const FIGURES: [&str; 6] = ["Count", "Time", "Num Messages", "Message Length", "Num Reductions", "FLOP"];
+const STAGE_ITSELF: &str = "summary";
+const MOST_NOTES: usize = 1_000;
+
+/// One stage's or event's figures over the ranks seen so far.
+#[derive(Clone, Default)]
+struct Sums {
+    figures: [Stat; 6],
+    ranks: u32,
+    last_rank: Option<u32>,
+}
+
+#[derive(Default)]
+struct StageSums {
+    name: String,
+    itself: Option<Sums>,
+    events: Vec<(String, Sums)>,
+    /// Where each name is in `events`. A program may register a name twice.
+    positions: HashMap<String, Vec<usize>>,
+}
+
+/// A CSV file being read.
+pub struct Csv {
+    separator: char,
+    /// The ranks that the header states.
+    ranks: Option<u32>,
+    /// Each rank's figures, summed over its stages.
+    rank_totals: BTreeMap<u32, [f64; 6]>,
+    stages: Vec<StageSums>,
+    stage_positions: HashMap<String, usize>,
+    rows: usize,
+    lines: (u64, u64),
+    notes: Vec<Note>,
+}
+
+impl Csv {
+    /// Starts reading, if `line` is the header.
+    pub fn begin(number: u64, line: &str) -> Result<Option<Self>> {
+        let line = without_known_prefix(line).trim_start_matches([' ', '"']);
+        let Some(rest) = line.get(..10).filter(|start| start.eq_ignore_ascii_case("Stage Name")).map(|_| &line[10..]) else {
+            return Ok(None);
+        };
+        let Some(separator) = rest.chars().find(|c| matches!(c, ',' | ';' | '\t' | '|')) else { return Ok(None) };
+        let headings: Vec<&str> = line.split(separator).map(cell).filter(|cell| !cell.is_empty()).collect();
+        let expected = ["Stage Name", "Event Name", "Rank"].into_iter().chain(FIGURES);
+        for (at, expected) in expected.enumerate() {
+            let found = headings.get(at).copied().unwrap_or_default();
+            ensure!(
+                found.eq_ignore_ascii_case(expected),
+                "line {number}: column {} of PETSc's CSV should be `{expected}`, but is `{found}`; \
+                 give the file as PETSc wrote it",
+                at + 1
+            );
+        }
+        Ok(Some(Self {
+            separator,
+            ranks: headings.last().and_then(|ranks| ranks.parse().ok()).filter(|&ranks| ranks > 0),
+            rank_totals: BTreeMap::new(),
+            stages: Vec::new(),
+            stage_positions: HashMap::new(),
+            rows: 0,
+            lines: (number, number),
+            notes: Vec::new(),
+        }))
+    }
+
+    /// The number of its last row so far.
+    pub fn last_line(&self) -> u64 {
+        self.lines.1
+    }
+
+    /// Takes `line`, unless it is no row of this file.
+    pub fn push(&mut self, number: u64, line: &str) -> Result<bool> {
+        let line = without_known_prefix(line);
+        let mut cells: Vec<&str> = line.split(self.separator).collect();
+        while cells.pop_if(|last| cell(last).is_empty()).is_some() {}
+        if cells.is_empty() {
+            return Ok(true);
+        }
+        // PETSc doesn't quote names, which may hold commas, so the figures are found by their shape.
+        let row = (2..cells.len().saturating_sub(FIGURES.len())).find_map(|at| Some((at, self.figures(&cells[at..])?)));
+        let Some((names, (rank, figures))) = row else {
+            let is_row = self.stage_positions.contains_key(cell(cells[0])) || (cells.len() > 6 && !line.contains("Rank"));
+            if is_row {
+                self.notes.push(Note::at(number, "this row is cut short or damaged, and was left out"));
+                ensure!(self.notes.len() <= MOST_NOTES, "line {number}: over {MOST_NOTES} rows of this CSV are damaged");
+            }
+            return Ok(is_row);
+        };
+        self.lines.1 = number;
+        let total = self.rank_totals.entry(rank).or_default();
+        let is_stage = cell(cells[names - 1]) == STAGE_ITSELF;
+        if is_stage {
+            total.iter_mut().zip(figures).for_each(|(total, figure)| *total += figure);
+        }
+        let (stage, event) = self.names(&cells[..names]);
+        let stage = &mut self.stages[stage];
+        let sums = if is_stage {
+            stage.itself.get_or_insert_default()
+        } else {
+            let positions = stage.positions.entry(event.clone()).or_default();
+            let free = positions.partition_point(|&at| stage.events[at].1.last_rank == Some(rank));
+            if free == positions.len() {
+                positions.push(stage.events.len());
+                stage.events.push((event, Sums::default()));
+                self.rows += 1;
+            }
+            &mut stage.events[positions[free]].1
+        };
+        sums.add(rank, figures);
+        limits::check_rows(self.rows + self.stages.len() + self.rank_totals.len())?;
+        Ok(true)
+    }
+
+    fn figures(&self, cells: &[&str]) -> Option<(u32, [f64; 6])> {
+        let rank = cell(cells[0]).parse().ok().filter(|&rank| rank < self.ranks.unwrap_or(u32::MAX))?;
+        let number = |text: &str| {
+            // Where commas don't part the cells, a spreadsheet has used them for decimal points.
+            let parsed = cell(text).parse().or_else(|_| cell(text).replace(',', ".").parse());
+            parsed.ok().filter(|value: &f64| (0.0..1e100).contains(value))
+        };
+        let mut figures = [0.0; 6];
+        for (figure, text) in figures.iter_mut().zip(&cells[1..]) {
+            *figure = number(text)?;
+        }
+        Some((rank, figures))
+    }
+
+    /// The stage's position and the event's name. A stage's own row comes first and gives its name.
+    fn names(&mut self, cells: &[&str]) -> (usize, String) {
+        let join = |cells: &[&str]| name(&cells.join(self.separator.encode_utf8(&mut [0; 4])));
+        let last = cells.len() - 1;
+        let known = (1..=last.min(16)).rev().find_map(|at| Some((at, *self.stage_positions.get(&join(&cells[..at]))?)));
+        if let Some((at, stage)) = known.filter(|&(at, _)| at == last || cell(cells[last]) != STAGE_ITSELF) {
+            return (stage, join(&cells[at..]));
+        }
+        let stage = join(&cells[..last]);
+        let position = *self.stage_positions.entry(stage.clone()).or_insert(self.stages.len());
+        if position == self.stages.len() {
+            self.stages.push(StageSums { name: stage, ..StageSums::default() });
+        }
+        (position, name(cells[last]))
+    }
+
+    /// The run, reduced over its ranks as the table would have it.
+    pub fn finish(self) -> Result<Run> {
+        let Self { lines, mut notes, .. } = self;
+        if self.stages.is_empty() {
+            bail!("line {}: the header of PETSc's CSV has no rows under it", lines.0);
+        }
+        let ranks = self.ranks.unwrap_or(self.rank_totals.last_key_value().map_or(1, |last| last.0 + 1));
+        let mut stages = Vec::new();
+        for (number, stage) in (0..).zip(&self.stages) {
+            let whole = |sums: &Sums| sums.ranks == ranks;
+            let all = stage.itself.iter().chain(stage.events.iter().map(|event| &event.1));
+            let partial = all.filter(|sums| !whole(sums)).count();
+            if partial > 0 {
+                let text = format!(
+                    "{partial} rows of stage {} are not given once for each of the {ranks} ranks, so their figures are unknown; is the file whole?",
+                    stage.name
+                );
+                notes.push(Note::at(lines.1, text));
+            }
+            let work = |sums: &Sums| if whole(sums) { sums.work(ranks) } else { Work::default() };
+            let used = stage.events.iter().filter(|(_, sums)| sums.figures[0].max > 0.0);
+            let events = used.map(|(name, sums)| Event { name: name.clone(), work: work(sums), ..Event::default() });
+            stages.push(Stage {
+                name: stage.name.clone(),
+                number: Some(number),
+                work: stage.itself.as_ref().map(work).unwrap_or_default(),
+                events: events.collect(),
+                ..Stage::default()
+            });
+        }
+        let mut all = Sums::default();
+        self.rank_totals.iter().for_each(|(&rank, &figures)| all.add(rank, figures));
+        let is_whole = stages.iter().all(|stage| stage.work.time.max.is_some());
+        let totals = if is_whole { all.totals(ranks) } else { Totals::default() };
+        let mut run = Run { ranks: Some(ranks), totals, stages, notes, ..Run::default() };
+        exact::add_shares(&mut run);
+        run.origin.source = Source::PetscCsv;
+        run.origin.lines = Some(lines);
+        Ok(run)
+    }
+}
+
+fn cell(text: &str) -> &str {
+    text.trim_matches([' ', '"', '\t'])
+}
+
+/// A name as PETSc wrote it or as flopsheet did, which quotes, escapes and guards it.
+fn name(text: &str) -> String {
+    let text = text.trim_ascii();
+    let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+    let text = quoted.map_or_else(|| text.to_owned(), |text| text.replace("\"\"", "\""));
+    escape::unescape(text.strip_prefix('\'').unwrap_or(&text).trim_ascii()).into_owned()
+}
+
+impl Sums {
+    /// A message is counted by its sender and by its receiver, so it is half of each.
+    fn halved(&self) -> [Stat; 6] {
+        let mut figures = self.figures;
+        for Stat { min, max, sum } in &mut figures[2..4] {
+            [*min, *max, *sum] = [*min, *max, *sum].map(|figure| figure / 2.0);
+        }
+        figures
+    }
+
+    fn work(&self, ranks: u32) -> Work {
+        let [count, time, messages, bytes, reductions, flops] = self.halved();
+        Work {
+            count: Figure::exact(&count, ranks),
+            time: Figure::exact(&time, ranks),
+            flops: Figure::exact(&flops, ranks),
+            bytes: None,
+            messages: Some(messages.sum),
+            message_length: Some(exact::quotient(bytes.sum, messages.sum)),
+            reductions: Some(reductions.sum / f64::from(ranks)),
+        }
+    }
+
+    /// The run's reductions stay unknown: PETSc counts some that are in no stage.
+    fn totals(&self, ranks: u32) -> Totals {
+        let [_, time, messages, bytes, _, flops] = self.halved().map(|stat| Figure::exact(&stat, ranks));
+        let mean = bytes.sum.zip(messages.sum).map(|(bytes, count)| exact::quotient(bytes, count));
+        Totals { time, flops, messages, message_bytes: Figure { mean, ..bytes }, ..Totals::default() }
+    }
+
+    fn add(&mut self, rank: u32, figures: [f64; 6]) {
+        for (stat, value) in self.figures.iter_mut().zip(figures) {
+            let min = if self.ranks == 0 { value } else { stat.min.min(value) };
+            *stat = Stat { min, max: stat.max.max(value), sum: stat.sum + value };
+        }
+        self.ranks = self.ranks.saturating_add(1);
+        self.last_rank = Some(rank);
+    }
+}

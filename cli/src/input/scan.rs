@@ -1,0 +1,136 @@
+//! Streams an input in blocks, and passes over those that can't hold part of a log.
+
+use std::io::Read;
+
+use anyhow::{Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr_iter, memmem, memrchr, memrchr2};
+use regex::bytes::Regex;
+
+use super::sections::Sections;
+use super::{NoLog, limits, report};
+use crate::run::Run;
+
+/// Small enough to stay in the cache while it is searched several times.
+const BLOCK: usize = 128 << 10;
+/// The end of a block is read even if the block is passed over: a log's first lines may lie there.
+const LEAD_IN: usize = 1 << 10;
+const MOST_MATCHES: usize = 100_000;
+
+/// The runs in `input`. `progress` is told the bytes read so far.
+pub fn runs(input: impl Read, pattern: Option<&Regex>, mut progress: impl FnMut(u64)) -> Result<Vec<Run>> {
+    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+    let mut buffer = Vec::with_capacity(2 * BLOCK);
+    let mut fill = |buffer: &mut Vec<u8>, most: u64| input.by_ref().take(most).read_to_end(buffer);
+    let mut fresh = fill(&mut buffer, BLOCK as u64)?;
+    if report::is_json(&buffer) {
+        fill(&mut buffer, limits::JSON_BYTES)?;
+        ensure!(
+            buffer.len() as u64 <= limits::JSON_BYTES,
+            "larger than the limit of {} GiB for JSON; save the run without --log-per-rank",
+            limits::JSON_BYTES >> 30
+        );
+        return report::from_json(&String::from_utf8_lossy(&buffer));
+    }
+    let no_log = why_no_log(&buffer);
+    let (mut sections, mut matches) = (Sections::default(), Vec::new());
+    let (mut line, mut done) = (1, 0);
+    while !buffer.is_empty() {
+        let old = buffer.len() - fresh;
+        let last_break = || {
+            // A progress bar may write only carriage returns for a long time.
+            let at = memrchr(b'\n', &buffer[old..]).or_else(|| memrchr2(b'\n', b'\r', &buffer[old..]));
+            at.map_or(0, |at| old + at + 1)
+        };
+        let whole = if fresh < BLOCK { buffer.len() } else { last_break() };
+        let block = &buffer[..whole];
+        if let Some(pattern) = pattern {
+            catch(pattern, block, line, &mut matches);
+        }
+        let passed = match sections.is_reading() || may_hold_log(block) {
+            true => 0,
+            false => memrchr(b'\n', &block[..whole.saturating_sub(LEAD_IN)]).map_or(0, |at| at + 1),
+        };
+        line += newlines(&block[..passed]);
+        let text = String::from_utf8_lossy(&block[passed..]);
+        for piece in text.split_inclusive('\n') {
+            for part in piece.trim_end_matches(['\n', '\r']).split('\r') {
+                sections.push(line, part)?;
+            }
+            line += u64::from(piece.ends_with('\n'));
+        }
+        buffer.drain(..whole);
+        ensure!(
+            buffer.len() <= limits::LINE_BYTES,
+            "line {line} is longer than the limit of {} MiB; is this a text file?",
+            limits::LINE_BYTES >> 20
+        );
+        done += fresh as u64;
+        limits::check_size(done)?;
+        progress(done);
+        // After a short read the input has ended, and a terminal would wait for more.
+        fresh = if fresh < BLOCK { 0 } else { fill(&mut buffer, BLOCK as u64)? };
+    }
+    let mut runs = sections.finish()?;
+    ensure!(!runs.is_empty(), no_log);
+    for (line, caught) in matches {
+        let ends_before = |run: &Run| run.origin.lines.is_some_and(|lines| lines.1 < line);
+        let at = runs.partition_point(ends_before).min(runs.len() - 1);
+        runs[at].origin.matches.push(caught);
+    }
+    Ok(runs)
+}
+
+/// Whether `bytes` has a word or a row that begins or continues a log, however it is spaced.
+pub fn may_hold_log(bytes: &[u8]) -> bool {
+    static WORDS: std::sync::LazyLock<[memmem::Finder; 4]> = std::sync::LazyLock::new(|| {
+        ["ummary", "Stage", "(sec):", "Mflop/s"].map(memmem::Finder::new)
+    });
+    let is_ours = |at: usize| {
+        let around = &bytes[at.saturating_sub(14)..bytes.len().min(at + 20)];
+        let marks = ["erformance", "Event", "Main", "Stages", "Name", "Time", "%R"];
+        marks.iter().any(|mark| around.windows(mark.len()).any(|window| window == mark.as_bytes()))
+    };
+    has_row(bytes) || WORDS.iter().any(|word| word.find_iter(bytes).any(is_ours))
+}
+
+/// Looks for a ratio and then a time, `1.0 4.0426e`, or a ratio and a message count, `1.1 5.4e`.
+fn has_row(bytes: &[u8]) -> bool {
+    let from = |at: usize| bytes.get(at..).unwrap_or_default().iter();
+    // With no branch and no early exit, this compiles to vector code.
+    let columns = from(0).zip(from(2)).zip(from(4)).zip(from(6).zip(from(9)));
+    columns.fold(false, |found, (((&ratio, &gap), &point), (&short, &long))| {
+        found | ((ratio == b'.') & (gap == b' ') & (point == b'.') & ((short == b'e') | (long == b'e')))
+    })
+}
+
+fn newlines(bytes: &[u8]) -> u64 {
+    memchr_iter(b'\n', bytes).count() as u64
+}
+
+fn catch(pattern: &Regex, block: &[u8], mut line: u64, matches: &mut Vec<(u64, String)>) {
+    let mut counted = 0;
+    for groups in pattern.captures_iter(block).take(MOST_MATCHES - matches.len()) {
+        let caught = groups.get(1).unwrap_or_else(|| groups.get_match());
+        line += newlines(&block[counted..caught.start()]);
+        counted = caught.start();
+        matches.push((line, String::from_utf8_lossy(caught.as_bytes()).into_owned()));
+    }
+}
+
+fn why_no_log(start: &[u8]) -> NoLog {
+    let packed: [&[u8]; 5] = [b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"PK\x03\x04"];
+    let has = |word: &str| memmem::find(start, word.as_bytes()).is_some();
+    NoLog(if start.trim_ascii().is_empty() {
+        "the input is empty"
+    } else if packed.iter().any(|magic| start.starts_with(magic)) {
+        "the input is compressed; unpack it, or pipe it in, as in `zcat FILE | flopsheet show -`"
+    } else if has("run,ranks,stage,event,") {
+        "flopsheet's CSV is for spreadsheets, and lacks the run's totals; give its JSON or its text"
+    } else if has("<petscroot") || has("LocalTimes = {}") {
+        "PETSc's ascii_xml and ascii_info_detail are not read; use plain -log_view, ascii_csv or ascii_flamegraph"
+    } else {
+        "there is no table, CSV, JSON or folded stack of flopsheet's or PETSc's here. \
+         Did the job reach its end, and was it run with --log-summary or -log_view?"
+    })
+}

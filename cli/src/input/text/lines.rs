@@ -1,0 +1,159 @@
+//! Takes off what was put around a log's lines: quoting, indentation and launchers' labels.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use super::{figures, head, own, row};
+
+/// A line of a log, as its profiler wrote it but for damage to its spacing.
+#[derive(Clone, Debug)]
+pub struct Line<'a> {
+    /// Its number in the input.
+    pub number: u64,
+    /// Its text, with no space at either end.
+    pub text: Cow<'a, str>,
+    /// The spaces that stood between the log's margin and `text`.
+    pub indent: usize,
+    /// Its length in the input, prefix and all.
+    pub width: usize,
+    ends_in_space: bool,
+}
+
+/// `raw` with every kind of space as a plain one, and no colour codes or invisible marks.
+pub fn plain(raw: &str) -> Cow<'_, str> {
+    let is_odd = |odd: bool, byte: u8| odd | !(b' '..=b'~').contains(&byte) | (byte == b'&');
+    if !raw.bytes().fold(false, is_odd) {
+        return raw.into();
+    }
+    let visible = anstream::adapter::strip_str(raw).to_string().replace("&nbsp;", " ");
+    let kept = visible.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}'));
+    kept.map(|c| if c.is_whitespace() && c != '\t' { ' ' } else { c }).collect()
+}
+
+/// `line` without the quoting and the labels of the launchers that we know.
+pub fn without_known_prefix(line: &str) -> &str {
+    let line = unquoted(line);
+    let is_rank = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit() || b == b',');
+    let label = line.trim_start();
+    let open_mpi = || label.split_once("<stdout>:").or_else(|| label.split_once("<stderr>:"));
+    let mpich = || label.strip_prefix('[')?.split_once(']').filter(|split| is_rank(split.0));
+    let slurm = || label.split_once(": ").filter(|split| is_rank(split.0));
+    open_mpi().or_else(mpich).or_else(slurm).map_or(line, |split| split.1)
+}
+
+fn unquoted(mut line: &str) -> &str {
+    while let Some(rest) = [">", "&gt;"].iter().find_map(|mark| line.trim_start().strip_prefix(mark)) {
+        line = rest;
+    }
+    line
+}
+
+/// What stands before a line that is known to begin at the log's margin.
+#[derive(Clone, Copy)]
+struct Prefix<'a> {
+    label: &'a str,
+    margin: usize,
+}
+
+impl<'a> Prefix<'a> {
+    /// Learning the prefix from the log itself serves for any launcher, logger or time stamp.
+    fn of_landmark(line: &'a str) -> Option<Self> {
+        let before = if let Some((before, _)) = own::banner(line) {
+            before
+        } else if let Some((before, _)) = figures::split_at_words(line, "Event Stage") {
+            head::stage_heading(&line[before.len()..]).filter(|_| !row::looks_like_row(line))?;
+            let before = before.trim_end();
+            ["---", "—-", "—", "–"].iter().find_map(|dash| before.strip_suffix(dash))?
+        } else if let Some((before, _)) = figures::split_at_words(line, "Time (sec):") {
+            head::total(&line[before.len()..]).filter(|total| total.1.ratio.is_some())?;
+            before
+        } else {
+            figures::split_at_words(line, "Summary of Stages:")?.0
+        };
+        let rest = unquoted(before);
+        Some(Self { label: rest.trim(), margin: rest.len() - rest.trim_end().len() })
+    }
+
+    /// The rest of `line` after a label like this one, whatever its numbers and spacing.
+    fn after_label<'b>(&self, mut line: &'b str) -> Option<&'b str> {
+        let mut label = self.label;
+        while let Some(next) = label.chars().next() {
+            let is_digit = |c: char| c.is_ascii_digit();
+            line = line.trim_start();
+            if is_digit(next) {
+                line = line.strip_prefix(is_digit)?.trim_start_matches(is_digit);
+                label = label.trim_start_matches(is_digit).trim_start();
+            } else {
+                line = line.strip_prefix(next)?;
+                label = label[next.len_utf8()..].trim_start();
+            }
+        }
+        Some(line)
+    }
+}
+
+/// The lines without their prefixes. Those with nothing else are dropped.
+pub fn unprefixed(numbered: &[(u64, String)]) -> Vec<Line<'_>> {
+    // Our own names may hold anything, so there only the banner is trusted.
+    let is_own = numbered.first().is_some_and(|line| own::banner(&line.1).is_some());
+    let trusted = if is_own { 1 } else { numbered.len() };
+    let mut landmarks: Vec<_> = numbered[..trusted].iter().map(|line| Prefix::of_landmark(&line.1)).collect();
+    landmarks.resize(numbered.len(), None);
+    let mut prefix = landmarks.iter().find_map(|landmark| *landmark);
+    let mut lines = Vec::with_capacity(numbered.len());
+    for ((number, raw), landmark) in numbered.iter().zip(landmarks) {
+        prefix = landmark.or(prefix);
+        let (body, margin) = match prefix {
+            Some(prefix) => {
+                let rest = unquoted(raw);
+                prefix.after_label(rest).map_or((rest, 0), |body| (body, prefix.margin))
+            }
+            None => (without_known_prefix(raw), usize::MAX),
+        };
+        let text = body.trim();
+        if !text.is_empty() {
+            lines.push(Line {
+                number: *number,
+                text: text.into(),
+                indent: (body.len() - body.trim_start().len()).saturating_sub(margin),
+                width: raw.chars().count(),
+                ends_in_space: raw.ends_with(' '),
+            });
+        }
+    }
+    lines
+}
+
+/// The lines as they were before a cut at one column, if many end in the same one.
+pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
+    const NARROWEST: usize = 40;
+    let mut counts = BTreeMap::new();
+    for line in lines.iter().filter(|line| line.width >= NARROWEST) {
+        *counts.entry(line.width).or_insert(0_usize) += 1;
+    }
+    let (column, _) = counts.into_iter().max_by_key(|&(_, count)| count)?;
+    let mut rejoined: Vec<Line> = Vec::new();
+    let mut previous: Option<&Line> = None;
+    for line in lines {
+        let cut = previous.filter(|previous| previous.width == column && previous.number + 1 == line.number);
+        match (cut, rejoined.last_mut()) {
+            (Some(cut), Some(last)) => {
+                let gap = line.indent + usize::from(cut.ends_in_space);
+                *last.text.to_mut() += &(" ".repeat(gap) + &line.text);
+            }
+            _ => rejoined.push(line.clone()),
+        }
+        previous = Some(line);
+    }
+    Some(rejoined)
+}
+
+/// The texts of `lines`, with a space between.
+pub fn joined(lines: &[Line]) -> String {
+    lines.iter().map(|line| &*line.text).collect::<Vec<_>>().join(" ")
+}
+
+/// `text` with single spaces between its words, so that it is the same however it was spaced.
+pub fn single_spaced(text: &str) -> String {
+    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,45 @@
+//! The table as text, PETSc's and our own, after whatever mail and launchers did to it.
+
+mod count;
+mod figures;
+mod head;
+mod lines;
+mod own;
+mod own_tree;
+mod parser;
+mod row;
+mod summary;
+mod trailer;
+
+pub use lines::{plain, without_known_prefix};
+
+use anyhow::Result;
+
+use crate::run::Run;
+
+/// Whether this is the line that opens a table.
+pub fn is_banner(line: &str) -> bool {
+    let is_petsc = figures::split_at_words(line, "Performance Summary:").is_some_and(|(before, _)| {
+        // Mail may have left the first word on the line above.
+        before.trim_end().ends_with("PETSc") || without_known_prefix(before).trim().is_empty()
+    });
+    (is_petsc || own::banner(line).is_some()) && !row::looks_like_row(line)
+}
+
+/// The runs in these numbered lines, none of which is blank and only the first a banner.
+pub fn runs(numbered: &[(u64, String)]) -> Result<Vec<Run>> {
+    let lines = lines::unprefixed(numbered);
+    let runs = parser::runs(&lines)?;
+    let notes = |runs: &[Run]| runs.iter().map(|run| run.notes.len()).sum::<usize>();
+    // Mail breaks lines between words, and a terminal at a column. The figures tell which it was.
+    if notes(&runs) > 0
+        && let Some(rejoined) = lines::rejoined_at_column(&lines)
+    {
+        let other = parser::runs(&rejoined)?;
+        let rows = |runs: &[Run]| runs.iter().flat_map(Run::events).count();
+        if notes(&other) < notes(&runs) && rows(&other) >= rows(&runs) {
+            return Ok(other);
+        }
+    }
+    Ok(runs)
+}

@@ -1,0 +1,348 @@
+//! Walks a table's lines from top to bottom. Any part may be missing, and job output may intrude.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+
+use super::figures::{after_words, is_only_figures, is_rule};
+use super::lines::{Line, joined, single_spaced};
+use super::row::{self, Layout, Row};
+use super::{head, is_banner, own, summary, trailer};
+use crate::run::{Note, Run, Source, Stage, UNKNOWN_STAGE};
+
+/// The parts of a table, in order.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+enum Part {
+    #[default]
+    Above,
+    Totals,
+    Summary,
+    Events,
+    Objects,
+    Trailer,
+}
+
+/// The run being read.
+#[derive(Default)]
+struct Table {
+    run: Run,
+    part: Part,
+    has_banner: bool,
+    /// Whether flopsheet wrote it.
+    is_own: bool,
+    layout: Option<Layout>,
+    objects_have_memory: bool,
+    /// Whether the rule under the last row was seen.
+    is_closed: bool,
+    is_wrapped: bool,
+    in_warning: bool,
+    stage: Option<usize>,
+    stage_positions: HashMap<u32, usize>,
+    /// The stages that have had their heading in this part.
+    headed: HashSet<u32>,
+    /// The events of this stage, kept only for an excerpt.
+    names: HashSet<String>,
+}
+
+struct Parser<'a> {
+    lines: &'a [Line<'a>],
+    at: usize,
+    /// The first of the lines just before `at` that were of no known kind.
+    unknown_from: usize,
+    table: Table,
+    runs: Vec<Run>,
+}
+
+/// The runs in `lines`.
+pub fn runs(lines: &[Line]) -> Result<Vec<Run>> {
+    let mut parser = Parser { lines, at: 0, unknown_from: 0, table: Table::default(), runs: Vec::new() };
+    while parser.at < lines.len() {
+        let Some(taken) = parser.step()? else {
+            parser.at += 1;
+            continue;
+        };
+        let (first, last) = (lines[parser.at].number, lines[parser.at + taken - 1].number);
+        parser.table.run.origin.lines.get_or_insert((first, last)).1 = last;
+        parser.at += taken;
+        parser.unknown_from = parser.at;
+    }
+    parser.finish();
+    Ok(parser.runs)
+}
+
+impl<'a> Parser<'a> {
+    /// Reads what begins at this line, and says how many lines it takes.
+    fn step(&mut self) -> Result<Option<usize>> {
+        let rest = &self.lines[self.at..];
+        let text = &*rest[0].text;
+        if self.at == 0 && is_banner(text) {
+            self.table.has_banner = true;
+            self.table.is_own = own::banner(text).is_some();
+            return Ok(Some(if self.table.is_own { own::header(&mut self.table.run, rest) } else { 1 }));
+        }
+        if self.table.is_own && self.table.is_closed && self.table.part == Part::Events {
+            let taken = own::sections(&mut self.table.run, rest);
+            self.enter(Part::Trailer, false);
+            if taken > 0 {
+                return Ok(Some(taken));
+            }
+        }
+        if let Some(taken) = self.event(rest) {
+            return Ok(Some(taken));
+        }
+        if let Some((layout, taken)) = head::headings(rest)? {
+            self.enter(Part::Events, true);
+            self.table.layout = layout;
+            self.table.is_wrapped |= taken > 2;
+            return Ok(Some(taken));
+        }
+        if let Some((number, name)) = head::stage_heading(text) {
+            return Ok(Some(self.stage_heading(number, name, rest)));
+        }
+        if after_words(text, "Summary of Stages:").is_some() {
+            self.enter(Part::Summary, true);
+            return Ok(Some(1));
+        }
+        let taken = (self.warning(text).or_else(|| self.total(rest)))
+            .or_else(|| self.stage_summary(rest))
+            .or_else(|| self.below_events(rest));
+        Ok(taken.or_else(|| self.unread_row(rest)))
+    }
+
+    /// Moves on to `part`. Going back to one, or to its `top`, means that another run begins.
+    fn enter(&mut self, part: Part, top: bool) {
+        if part < self.table.part || (top && part == self.table.part) {
+            self.finish();
+        }
+        if self.table.part == Part::Above && !self.table.is_own {
+            const HEAD_LINES: usize = 48;
+            let above = &self.lines[self.at.saturating_sub(HEAD_LINES)..self.at];
+            let after = self.runs.last().and_then(|run| run.origin.lines).map_or(0, |lines| lines.1);
+            let is_head = |line: &&Line| line.number > after && !line.text.starts_with('#');
+            head::identify(&mut self.table.run, &above.iter().filter(is_head).collect::<Vec<_>>());
+        }
+        if self.table.part != part {
+            self.table.part = part;
+            self.table.headed.clear();
+        }
+    }
+
+    fn finish(&mut self) {
+        let Table { mut run, part, has_banner, is_own, is_closed, .. } = std::mem::take(&mut self.table);
+        let has_header = run.time().is_some() || run.ranks.is_some();
+        let has_figures = |stage: &Stage| stage.work.time.mean.is_some() || !stage.events.is_empty();
+        if !has_header && !run.stages.iter().any(has_figures) && run.notes.is_empty() {
+            return;
+        }
+        run.origin.source = if has_header { Source::PetscText } else { Source::Excerpt };
+        if is_own {
+            run.origin.source = Source::FlopsheetText;
+            own::unescape_names(&mut run);
+        } else {
+            summary::correct_message_lengths(&mut run);
+        }
+        if has_header && part <= Part::Events && !is_closed {
+            let text = "the log breaks off here, before the end of its event rows, so some may be missing";
+            run.notes.push(Note::at(run.origin.lines.map_or(0, |lines| lines.1), text));
+        }
+        let warned = run.warnings.iter().any(|warning| warning.contains("debugging option") || warning.contains("DEBUG BUILD"));
+        let configure = run.about.build.iter().find(|setting| setting.name == "configure");
+        let last_choice = configure.and_then(|c| c.value.split(' ').rev().find_map(|o| o.strip_prefix("--with-debugging")));
+        let configured = last_choice.map(|value| matches!(value, "" | "=1" | "=yes" | "=true"));
+        let unwarned = (has_banner && part >= Part::Events).then_some(false);
+        run.about.debug_build = warned.then_some(true).or(configured).or(unwarned);
+        run.warnings.retain(|warning| !warning.is_empty());
+        let mut seen = HashSet::new();
+        run.warnings.retain(|warning| seen.insert(warning.clone()));
+        self.runs.push(run);
+    }
+
+    fn note(&mut self, text: String) {
+        self.table.run.notes.push(Note::at(self.lines[self.at].number, text));
+    }
+
+    /// A line of a box of `#`.
+    fn warning(&mut self, text: &str) -> Option<usize> {
+        let inside = text.strip_prefix('#')?.strip_suffix('#')?.trim_matches(['#', ' ', '\t']);
+        let table = &mut self.table;
+        if inside.starts_with("WARNING") {
+            table.in_warning = true;
+            table.run.warnings.push(String::new());
+        } else if text.starts_with("####") {
+            table.in_warning = false;
+        } else if let Some(warning) = table.run.warnings.last_mut().filter(|_| table.in_warning && !inside.is_empty()) {
+            *warning += if warning.is_empty() { "" } else { " " };
+            *warning += &single_spaced(inside);
+        }
+        None
+    }
+
+    fn total(&mut self, rest: &[Line]) -> Option<usize> {
+        if !head::has_total_label(&rest[0].text) {
+            return None;
+        }
+        let more = rest[1..].iter().take(3).take_while(|line| is_only_figures(&line.text)).count();
+        let read = (1..=1 + more).rev().find_map(|taken| Some((head::total(&joined(&rest[..taken]))?, taken)));
+        let is_first = rest[0].text.starts_with("Time");
+        let expected = self.table.part == Part::Totals || (self.table.part == Part::Above && self.table.has_banner);
+        let Some(((field, figure), taken)) = read.filter(|_| is_first || expected) else {
+            return expected.then(|| self.note(format!("can't read this total, so it is unknown: {}", quoted(&rest[0].text)))).map(|()| 1);
+        };
+        self.enter(Part::Totals, is_first);
+        *field(&mut self.table.run.totals) = figure;
+        Some(taken)
+    }
+
+    fn stage_summary(&mut self, rest: &[Line]) -> Option<usize> {
+        if self.table.part > Part::Summary || !summary::begins_row(&rest[0].text) {
+            return None;
+        }
+        let Some((stage, taken)) = summary::stage(rest) else {
+            let is_row = self.table.part == Part::Summary && rest[0].text.matches(':').count() > 1;
+            return is_row.then(|| self.note(format!("can't read this stage's row: {}", quoted(&rest[0].text)))).map(|()| 1);
+        };
+        self.enter(Part::Summary, false);
+        self.add_stage(stage);
+        Some(taken)
+    }
+
+    fn add_stage(&mut self, stage: Stage) -> usize {
+        let position = self.table.run.stages.len();
+        self.table.stage_positions.extend(stage.number.map(|number| (number, position)));
+        self.table.run.stages.push(stage);
+        position
+    }
+
+    fn stage_heading(&mut self, number: u32, mut name: String, rest: &[Line]) -> usize {
+        let is_repeat = self.table.headed.contains(&number);
+        if is_repeat || self.table.part != Part::Objects {
+            self.enter(Part::Events, is_repeat);
+        }
+        let table = &mut self.table;
+        table.headed.insert(number);
+        table.names.clear();
+        table.stage = table.stage_positions.get(&number).copied();
+        let mut taken = 1;
+        if let Some(position) = table.stage {
+            // The summary has the whole of a name that was wrapped here.
+            let whole = &table.run.stages[position].name;
+            while let Some(line) = rest.get(taken).filter(|_| name.len() < whole.len()) {
+                name = single_spaced(&format!("{name} {}", line.text));
+                if !whole.starts_with(&name) {
+                    break;
+                }
+                taken += 1;
+            }
+        } else if table.part == Part::Events {
+            self.table.stage = Some(self.add_stage(Stage { name, number: Some(number), ..Stage::default() }));
+        }
+        self.table.is_closed &= self.table.part != Part::Events;
+        taken
+    }
+
+    /// A row, with any lines of figures that were wrapped off its end.
+    fn event(&mut self, rest: &[Line]) -> Option<usize> {
+        const MOST_PIECES: usize = 12;
+        let layout = self.table.layout.filter(|_| self.table.part == Part::Events);
+        let more = rest[1..].iter().take(MOST_PIECES).take_while(|line| is_only_figures(&line.text)).count();
+        let spaced = self.table.is_own;
+        let read = |taken: usize| {
+            let row = match taken {
+                1 => row::read(&rest[0].text, rest[0].indent, layout, spaced),
+                _ => row::read(&joined(&rest[..taken]), rest[0].indent, layout, spaced),
+            };
+            // Two whole rows would read as one with a strange name.
+            row.filter(|row| taken == 1 || !row::looks_like_row(&row.event.name)).map(|row| (row, taken))
+        };
+        let (Row { mut event, doubt }, taken) = (1..=1 + more).rev().find_map(read)?;
+        let is_last = !spaced && rest.len() == taken && event.memory.is_none() && event.gpu.is_none();
+        if event.name.is_empty() || (is_last && taken == 1 && row::ends_early(&rest[0].text)) {
+            return None;
+        }
+        self.enter(Part::Events, false);
+        self.table.is_wrapped |= taken > 1;
+        event.name = self.wrapped_start_of_name() + &event.name;
+        let is_excerpt = !self.table.has_banner && self.table.run.time().is_none();
+        if is_excerpt && !self.table.names.insert(event.name.clone()) {
+            // The same event again is how people paste a before and an after.
+            self.enter(Part::Events, true);
+            self.table.names.insert(event.name.clone());
+        }
+        if let Some(doubt) = doubt {
+            self.note(format!("{}: {doubt}", event.name));
+        }
+        let unknown = || Stage { name: UNKNOWN_STAGE.to_owned(), ..Stage::default() };
+        let stage = self.table.stage.unwrap_or_else(|| self.add_stage(unknown()));
+        self.table.stage = Some(stage);
+        self.table.is_closed = false;
+        self.table.run.stages[stage].events.push(event);
+        Some(taken)
+    }
+
+    /// The lines just above this row that were too full for its first word.
+    fn wrapped_start_of_name(&self) -> String {
+        if !self.table.is_wrapped || self.table.stage.is_none() {
+            return String::new();
+        }
+        const NEARBY: usize = 64;
+        let nearby = &self.lines[self.at.saturating_sub(NEARBY)..self.at];
+        let is_row_piece = |line: &&Line| line.text.contains("e+") || line.text.contains("e-");
+        let page = nearby.iter().filter(is_row_piece).map(|line| line.width).max().unwrap_or(usize::MAX);
+        let was_full = |&at: &usize| {
+            let next_word = self.lines[at + 1].text.split(' ').next().unwrap_or_default();
+            self.lines[at].width + 1 + next_word.chars().count() > page && !is_rule(&self.lines[at].text)
+        };
+        match (self.unknown_from..self.at).rev().take_while(was_full).last() {
+            Some(first) => single_spaced(&joined(&self.lines[first..self.at])) + " ",
+            None => String::new(),
+        }
+    }
+
+    fn below_events(&mut self, rest: &[Line]) -> Option<usize> {
+        let text = &*rest[0].text;
+        let table = &mut self.table;
+        if table.part == Part::Above {
+            return None;
+        } else if is_rule(text) && table.part == Part::Events && table.stage.is_some() {
+            table.is_closed = true;
+        } else if after_words(text, "Object Type").is_some() && table.part <= Part::Events {
+            table.objects_have_memory = text.contains("Memory");
+            self.enter(Part::Objects, false);
+        } else if let Some(taken) = trailer::item(&mut table.run, rest, table.is_wrapped) {
+            self.enter(Part::Trailer, false);
+            return Some(taken);
+        } else {
+            let stage = table.stage.filter(|_| table.part == Part::Objects)?;
+            table.run.stages[stage].objects.push(trailer::objects(text, table.objects_have_memory)?);
+        }
+        Some(1)
+    }
+
+    /// Reports what is, or was part of, a row.
+    fn unread_row(&mut self, rest: &[Line]) -> Option<usize> {
+        let text = &*rest[0].text;
+        let among_rows = self.table.part == Part::Events && !self.table.is_closed;
+        let exponents = text.matches("e+").count() + text.matches("e-").count();
+        let is_piece = is_only_figures(text) && self.unknown_from == self.at && self.table.stage.is_some();
+        let is_row = if among_rows {
+            is_piece || row::looks_like_row(text) || exponents >= 4
+        } else {
+            exponents >= 4 && text.contains(".0e+") && row::looks_like_row(text)
+        };
+        if !is_row {
+            return None;
+        }
+        self.note(format!("this row is cut short or damaged, and was left out: {}", quoted(text)));
+        Some(1 + rest[1..].iter().take_while(|line| is_only_figures(&line.text)).count())
+    }
+}
+
+/// The start of a line, to know it by.
+fn quoted(text: &str) -> String {
+    const LENGTH: usize = 48;
+    let text = single_spaced(text);
+    match text.char_indices().nth(LENGTH) {
+        Some((end, _)) => format!("`{}...`", &text[..end]),
+        None => format!("`{text}`"),
+    }
+}

@@ -1,0 +1,204 @@
+//! One event's row. Its figures are known by their shapes, since its columns may have moved.
+
+use super::count;
+use super::figures::{self, figure, is_digits, is_ratio, is_unmeasured};
+use super::lines::single_spaced;
+use crate::run::{Event, Figure, Gpu, Memory, Shares, Work};
+
+const MEMORY_COLUMNS: usize = 4;
+const GPU_COLUMNS: usize = 6;
+const MEGA: f64 = 1e6;
+
+/// The columns that a heading names after `Mflop/s`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Layout {
+    pub memory: bool,
+    pub gpu: bool,
+    pub sync: bool,
+}
+
+/// A row that was read.
+pub struct Row {
+    pub event: Event,
+    /// Why some of its figures are unknown.
+    pub doubt: Option<String>,
+}
+
+/// Reads `text`, which stood `indent` from the margin. With no heading there is no `layout`.
+/// A table of our own is `spaced`: none of its fields run together.
+pub fn read(text: &str, indent: usize, layout: Option<Layout>, spaced: bool) -> Option<Row> {
+    // The figures are at the end, so a long name costs nothing.
+    const MOST_WORDS: usize = 48;
+    let mut words: Vec<&str> = text.split_ascii_whitespace().rev().take(MOST_WORDS).collect();
+    words.reverse();
+    // Older C libraries on Windows print three digits in an exponent.
+    let exponent = if !spaced && text.contains("0e+000") { 3 } else { 2 };
+    (1..words.len()).find_map(|at| {
+        if !(is_ratio(words[at - 1]) || matches!(words[at - 1], "inf" | "n/a")) {
+            return None;
+        }
+        let mut rest = Words { word: "", words: &words[at..], exponent };
+        let mut row = figures_from_time(&mut rest, layout)?;
+        let start = text[..words[at].as_ptr().addr() - text.as_ptr().addr()].trim_end();
+        let readings = count::readings(start, indent, spaced);
+        let first = readings.first()?;
+        if readings.iter().any(|reading| reading.name != first.name) {
+            return None;
+        }
+        row.event.name = single_spaced(first.name);
+        if let [only] = readings[..] {
+            row.event.work.count = Figure::printed(only.count, only.ratio);
+        } else {
+            let spell = |r: &count::Reading| format!("{} with ratio {:.1}", r.count.unwrap_or(0.0), r.ratio.unwrap_or(0.0));
+            let choices = readings.iter().map(spell).collect::<Vec<_>>().join(" or ");
+            row.doubt = Some(format!("its spacing is lost, and its count may be {choices}, so the count is unknown"));
+        }
+        Some(row)
+    })
+}
+
+/// Whether `text` has the start of a row: a count, a ratio, and then a time or nothing.
+pub fn looks_like_row(text: &str) -> bool {
+    let words: Vec<&str> = text.split_ascii_whitespace().collect();
+    let begins_time = |word: &&str| word.as_bytes().get(1).is_none_or(|&b| b == b'.') || is_unmeasured(word);
+    (1..words.len()).any(|at| {
+        let has_count = is_digits(words[at - 1]) || words[at].len() > 4;
+        has_count && is_ratio(words[at]) && words.get(at + 1).is_none_or(begins_time)
+    })
+}
+
+/// Whether the rate that ends `text` is narrower than its column, in a row whose spacing is whole.
+pub fn ends_early(text: &str) -> bool {
+    const RATE_WIDTH: usize = 6;
+    let before = text.trim_end_matches(|c: char| c.is_ascii_digit());
+    let gap = before.len() - before.trim_end().len();
+    let is_padded = before.trim_end().contains("  0  0 ");
+    is_padded && before.len() < text.len() && gap + text.len() - before.len() < RATE_WIDTH
+}
+
+/// The words of a row. A figure with an exponent may run into the next one.
+struct Words<'a> {
+    word: &'a str,
+    words: &'a [&'a str],
+    exponent: usize,
+}
+
+impl<'a> Words<'a> {
+    fn next(&mut self) -> Option<&'a str> {
+        if !self.word.is_empty() {
+            return Some(std::mem::take(&mut self.word));
+        }
+        self.words.split_off_first().copied()
+    }
+
+    fn scientific(&mut self) -> Option<Option<f64>> {
+        let word = self.next()?;
+        if is_unmeasured(word) {
+            return Some(None);
+        }
+        let (mantissa, _) = word.split_once('e').filter(|split| split.1.starts_with(['+', '-']))?;
+        let (number, rest) = word.split_at_checked(mantissa.len() + 2 + self.exponent)?;
+        self.word = rest;
+        figure(number).filter(|_| mantissa.as_bytes().get(1) == Some(&b'.'))
+    }
+
+    fn with_ratio(&mut self) -> Option<Figure> {
+        let max = self.scientific()?;
+        let ratio = self.next().filter(|word| is_ratio(word) || !word.ends_with(|c: char| c.is_ascii_digit()))?;
+        Some(Figure::printed(max, figures::ratio(ratio)?))
+    }
+}
+
+fn figures_from_time(words: &mut Words, layout: Option<Layout>) -> Option<Row> {
+    let (time, flops) = (words.with_ratio()?, words.with_ratio()?);
+    let [messages, message_length, reductions] = [words.scientific()?, words.scientific()?, words.scientific()?];
+    let work = Work { time, flops, messages, message_length, reductions, ..Work::default() };
+    let tail: Vec<&str> = std::iter::from_fn(|| words.next()).collect();
+    let mut event = Event { work, ..Event::default() };
+    let whole = |part_words| {
+        let (shares, rest) = percentages(&tail, part_words)?;
+        Some((shares, last_columns(rest, layout)?))
+    };
+    let mut doubt = None;
+    let last = if let Some((shares, last)) = whole(true).or_else(|| whole(false)) {
+        event.of_run = Shares::from_columns(std::array::from_fn(|at| shares[at]));
+        event.of_stage = Shares::from_columns(std::array::from_fn(|at| shares[5 + at]));
+        last
+    } else {
+        // Percentages of 1,000 or more that run together can be parted in several ways.
+        let layout = layout.unwrap_or_default();
+        let columns = 1 + usize::from(layout.memory) * MEMORY_COLUMNS + usize::from(layout.gpu) * GPU_COLUMNS;
+        let (shares, rest) = tail.split_at(tail.len().checked_sub(columns)?);
+        let most: usize = shares.iter().map(|word| word.len().div_ceil(3)).sum();
+        let is_overfull = shares.len() < 10 && most > 10 && shares.iter().all(|word| is_digits(word));
+        doubt = Some("its percentages run together and can be parted in several ways, so they are unknown".to_owned());
+        last_columns(rest, Some(layout)).filter(|_| is_overfull)?
+    };
+    (event.mflops, event.memory, event.gpu, event.sync_time) = last;
+    Some(Row { event, doubt })
+}
+
+/// The ten percentages at the start of `words`, and the words after them. With `part_words`, a
+/// long word is several, each of which after the first fills its three columns.
+fn percentages<'a>(mut words: &'a [&'a str], part_words: bool) -> Option<(Vec<Option<f64>>, &'a [&'a str])> {
+    let mut shares = Vec::with_capacity(10);
+    while shares.len() < 10 {
+        let word = *words.split_off_first()?;
+        if word == "Multiple" && shares.len() == 5 {
+            words.split_off_first().filter(|word| **word == "stages")?;
+            shares.extend([None; 5]);
+        } else if part_words && is_digits(word) && word.len() > 3 {
+            for piece in word.as_bytes().rchunks(3).rev() {
+                if piece[0] == b'0' && piece.len() > 1 {
+                    return None;
+                }
+                shares.push(Some(piece.iter().fold(0.0, |sum, digit| sum * 10.0 + f64::from(digit - b'0'))));
+            }
+        } else {
+            // Where the stage's percentages don't run together, only they can pass 999.
+            let fits = word.len() <= 3 || shares.len() >= 5 && !word.contains('.') || is_unmeasured(word);
+            shares.push(figure(word).filter(|_| fits)?);
+        }
+    }
+    (shares.len() == 10).then_some((shares, words))
+}
+
+type LastColumns = (Option<f64>, Option<Memory>, Option<Gpu>, Option<f64>);
+
+/// `Mflop/s` and the columns after it.
+fn last_columns(words: &[&str], layout: Option<Layout>) -> Option<LastColumns> {
+    let (rate, rest) = words.split_first().filter(|split| !split.0.contains('.'))?;
+    if let [sync] = rest {
+        let is_sync = sync.contains('e') && layout.is_none_or(|layout| layout.sync);
+        return is_sync.then_some((figure(rate)?, None, None, figure(sync)?));
+    }
+    let has_gpu_at = |at: usize| {
+        let is_size = |column: usize| rest.get(at + column).is_some_and(|word| word.contains('e'));
+        rest.len() >= at + GPU_COLUMNS && is_size(2) && is_size(4)
+    };
+    let memory = rest.len() == MEMORY_COLUMNS || has_gpu_at(MEMORY_COLUMNS);
+    let gpu_at = if memory { MEMORY_COLUMNS } else { 0 };
+    let found = Layout { memory, gpu: has_gpu_at(gpu_at), sync: false };
+    let is_whole = (found.gpu || rest.len() == gpu_at) && rest[..gpu_at].iter().all(|word| !word.contains('.'));
+    if !is_whole || layout.is_some_and(|layout| layout != found) {
+        return None;
+    }
+    let values: Vec<_> = rest.iter().map(|word| figure(word)).collect::<Option<_>>()?;
+    let bytes = |at: usize| values[at].map(|megabytes| megabytes * MEGA);
+    let memory = found.memory.then(|| Memory {
+        kept: bytes(0),
+        temporary: bytes(1),
+        peak_growth: bytes(2),
+        resident_growth: bytes(3),
+    });
+    let gpu = found.gpu.then(|| Gpu {
+        mflops: values[gpu_at],
+        copies_in: values[gpu_at + 1],
+        bytes_in: bytes(gpu_at + 2),
+        copies_out: values[gpu_at + 3],
+        bytes_out: bytes(gpu_at + 4),
+        flop_share: values[gpu_at + 5],
+        further: values[gpu_at + GPU_COLUMNS..].to_vec(),
+    });
+    Some((figure(rate)?, memory, gpu, None))
+}

@@ -1,0 +1,135 @@
+//! Which events lie inside which, so that no second is counted twice.
+//!
+//! A run with a call tree says so itself. A flat table doesn't, so there it is worked out from what
+//! PETSc's events are known to call, and from shares that add up to more than their stage.
+
+mod kinds;
+
+pub use kinds::Kind;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::run::{Event, Run, Stage, depth_first};
+
+/// An event in its stage, as [`Run::events`] gives them.
+pub type Row<'a> = (&'a Stage, &'a Event);
+
+/// The nesting of one run's events.
+pub struct Nesting<'a> {
+    /// For each stage and event, the spans of its calls and all under them, in depth-first order.
+    spans: HashMap<(&'a str, &'a str), Vec<Range<usize>>>,
+}
+
+impl<'a> Nesting<'a> {
+    /// Prepares to answer for `run`.
+    pub fn new(run: &'a Run) -> Self {
+        let order = depth_first(&run.calls);
+        let parent = |at: usize| run.calls[at].parent.filter(|&parent| parent < at);
+        let mut sizes = vec![1; run.calls.len()];
+        for &(at, _) in order.iter().rev() {
+            if let Some(parent) = parent(at) {
+                sizes[parent] += sizes[at];
+            }
+        }
+        let mut stages = vec![""; run.calls.len()];
+        let mut spans: HashMap<_, Vec<Range<usize>>> = HashMap::new();
+        for (position, &(at, _)) in order.iter().enumerate() {
+            let call = &run.calls[at];
+            stages[at] = parent(at).filter(|_| !call.is_stage).map_or(&call.name, |parent| stages[parent]);
+            if !call.is_stage {
+                let own = spans.entry((stages[at], call.name.as_str())).or_default();
+                if own.last().is_none_or(|outer| outer.end <= position) {
+                    own.push(position..position + sizes[at]);
+                }
+            }
+        }
+        Self { spans }
+    }
+
+    /// Whether `inner` runs inside `outer`, in whole or in part. Of two events that call each
+    /// other, the longer is the outer.
+    pub fn contains(&self, outer: Row, inner: Row) -> bool {
+        if std::ptr::eq(outer.1, inner.1) {
+            return false;
+        }
+        let is_longer = time(outer) >= time(inner);
+        if let Some(is_inside) = self.in_tree(outer, inner) {
+            return is_inside && (is_longer || self.in_tree(inner, outer) == Some(false));
+        }
+        if !std::ptr::eq(outer.0, inner.0) {
+            return false;
+        }
+        let kinds = Kind::of(&outer.1.name).zip(Kind::of(&inner.1.name));
+        match kinds {
+            Some((a, b)) if a.calls(b) && !b.calls(a) => time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner),
+            Some((a, b)) if b.calls(a) && !a.calls(b) && time(outer) <= time(inner) => false,
+            Some((a, b)) if a.calls(b) => time(outer) > time(inner),
+            _ => must_overlap(outer, inner) && has_all_of(outer, inner) && !has_all_of(inner, outer),
+        }
+    }
+
+    /// Whether the two may share seconds. It errs towards yes: where it says no, times can be added.
+    pub fn may_overlap(&self, a: Row, b: Row) -> bool {
+        if std::ptr::eq(a.1, b.1) {
+            return true;
+        }
+        if let Some(is_inside) = self.in_tree(a, b) {
+            return is_inside || self.in_tree(b, a) == Some(true);
+        }
+        if !std::ptr::eq(a.0, b.0) {
+            return spans_stages(a) || spans_stages(b);
+        }
+        let calls_nothing = |kind: Kind| matches!(kind, Kind::Vector | Kind::Reduction | Kind::Barrier | Kind::Rendezvous);
+        must_overlap(a, b)
+            || match (Kind::of(&a.1.name), Kind::of(&b.1.name)) {
+                (Some(a), Some(b)) => a.calls(b) || b.calls(a) || (a == b && !calls_nothing(a)),
+                (Some(kind), None) if calls_nothing(kind) => could_hold(b, a),
+                (None, Some(kind)) if calls_nothing(kind) => could_hold(a, b),
+                _ => could_hold(a, b) || could_hold(b, a),
+            }
+    }
+
+    /// Whether some call of `inner` is under one of `outer`. `None` unless the tree has both.
+    fn in_tree(&self, outer: Row, inner: Row) -> Option<bool> {
+        let spans = |(stage, event): Row| self.spans.get(&(stage.name.as_str(), event.name.as_str())).cloned();
+        let (outer, inner) = (spans(outer)?, spans(inner)?);
+        Some(inner.iter().any(|inner| {
+            let after = outer.partition_point(|outer| outer.start < inner.start);
+            after > 0 && outer[after - 1].contains(&inner.start)
+        }))
+    }
+}
+
+fn time(row: Row) -> f64 {
+    row.1.work.time.largest().unwrap_or(0.0)
+}
+
+/// Whether their shares of the stage add up to more than rounding can explain.
+fn must_overlap(a: Row, b: Row) -> bool {
+    let mut shares = a.1.of_stage.columns().into_iter().zip(b.1.of_stage.columns());
+    shares.any(|(a, b)| a.zip(b).is_some_and(|(a, b)| a + b > 101.5))
+}
+
+/// Whether `outer` has at least as much of everything as `inner`.
+fn has_all_of(outer: Row, inner: Row) -> bool {
+    let amounts = |(_, event): Row| {
+        let work = &event.work;
+        [work.time.largest(), work.flops.max, work.messages, work.reductions].map(|amount| amount.unwrap_or(0.0))
+    };
+    amounts(outer).into_iter().zip(amounts(inner)).all(|(outer, inner)| outer >= inner)
+}
+
+/// Whether `outer` shows some of each kind of work that `inner` does, as it would if it called it.
+fn could_hold(outer: Row, inner: Row) -> bool {
+    let amounts = |(_, event): Row| [event.work.flops.max, event.work.messages, event.work.reductions];
+    let lacks = |(outer, inner): (Option<f64>, Option<f64>)| outer == Some(0.0) && inner > Some(0.0);
+    !amounts(outer).into_iter().zip(amounts(inner)).any(lacks)
+}
+
+/// Whether the event is longer than its stage, so that other stages were pushed inside it.
+fn spans_stages((stage, event): Row) -> bool {
+    let is_blank = event.of_stage.time.is_none() && event.of_run.time.is_some();
+    let shares = event.of_run.time.zip(stage.of_run.time);
+    is_blank || event.of_stage.time > Some(101.0) || shares.is_some_and(|(event, stage)| event > stage + 1.0)
+}

@@ -19,6 +19,7 @@ mod scan;
 mod sections;
 mod text;
 
+pub(crate) use text::END;
 pub use report::{Saved, run_of_report};
 
 use std::ffi::OsStr;

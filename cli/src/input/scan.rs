@@ -100,7 +100,7 @@ fn has_row(bytes: &[u8]) -> bool {
     // With no branch and no early exit, this compiles to vector code.
     let columns = from(0).zip(from(2)).zip(from(4)).zip(from(6).zip(from(9)));
     columns.fold(false, |found, (((&ratio, &gap), &point), (&short, &long))| {
-        found | ((ratio == b'.') & (gap == b' ') & (point == b'.') & ((short == b'e') | (long == b'e')))
+        found | ((ratio == b'.') & (gap <= b' ') & (point == b'.') & ((short == b'e') | (long == b'e')))
     })
 }
 

@@ -49,7 +49,7 @@ impl Sections {
             && stacks.push(number, &line)?
         {
             // Job output can look like stacks for a while, and still be the start of a table.
-            return if stacks.is_certain() { Ok(()) } else { self.keep(number, &line, false) };
+            return if stacks.is_certain() { Ok(()) } else { self.keep(number, &line, may_hold_log(line.as_bytes())) };
         }
         self.close_stacks(false)?;
         let is_sign = may_hold_log(line.as_bytes());
@@ -61,6 +61,8 @@ impl Sections {
         {
             if stacks.is_certain() {
                 self.close_all()?;
+            } else {
+                self.keep(number, &line, is_sign)?;
             }
             self.stacks = Some(stacks);
         } else {

@@ -10,7 +10,7 @@ pub use kinds::Kind;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::run::{Event, Run, Stage, depth_first};
+use crate::run::{Event, Run, Stage, depth_first, stages_of};
 
 /// An event in its stage, as [`Run::events`] gives them.
 pub type Row<'a> = (&'a Stage, &'a Event);
@@ -32,11 +32,10 @@ impl<'a> Nesting<'a> {
                 sizes[parent] += sizes[at];
             }
         }
-        let mut stages = vec![""; run.calls.len()];
+        let stages = stages_of(&run.calls);
         let mut spans: HashMap<_, Vec<Range<usize>>> = HashMap::new();
         for (position, &(at, _)) in order.iter().enumerate() {
             let call = &run.calls[at];
-            stages[at] = parent(at).filter(|_| !call.is_stage).map_or(&call.name, |parent| stages[parent]);
             if !call.is_stage {
                 let own = spans.entry((stages[at], call.name.as_str())).or_default();
                 if own.last().is_none_or(|outer| outer.end <= position) {
@@ -49,7 +48,7 @@ impl<'a> Nesting<'a> {
 
     /// Whether `inner` runs inside `outer`, in whole or in part. Of two events that call each
     /// other, the longer is the outer.
-    pub fn contains(&self, outer: Row, inner: Row) -> bool {
+    pub fn contains(&self, outer: Row<'a>, inner: Row<'a>) -> bool {
         if std::ptr::eq(outer.1, inner.1) {
             return false;
         }
@@ -70,7 +69,7 @@ impl<'a> Nesting<'a> {
     }
 
     /// Whether the two may share seconds. It errs towards yes: where it says no, times can be added.
-    pub fn may_overlap(&self, a: Row, b: Row) -> bool {
+    pub fn may_overlap(&self, a: Row<'a>, b: Row<'a>) -> bool {
         if std::ptr::eq(a.1, b.1) {
             return true;
         }
@@ -91,8 +90,8 @@ impl<'a> Nesting<'a> {
     }
 
     /// Whether some call of `inner` is under one of `outer`. `None` unless the tree has both.
-    fn in_tree(&self, outer: Row, inner: Row) -> Option<bool> {
-        let spans = |(stage, event): Row| self.spans.get(&(stage.name.as_str(), event.name.as_str())).cloned();
+    fn in_tree(&self, outer: Row<'a>, inner: Row<'a>) -> Option<bool> {
+        let spans = |(stage, event): Row<'a>| self.spans.get(&(stage.name.as_str(), event.name.as_str()));
         let (outer, inner) = (spans(outer)?, spans(inner)?);
         Some(inner.iter().any(|inner| {
             let after = outer.partition_point(|outer| outer.start < inner.start);

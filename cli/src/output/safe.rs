@@ -2,17 +2,16 @@
 
 use std::borrow::Cow;
 
+use flopsheet::render::escape;
+
 /// With control characters, and those that reorder or hide text, written as escapes.
 pub fn terminal(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    if !text.contains(acts) {
-        return text.into();
-    }
-    let escape = |c: char| if acts(c) { c.escape_default().to_string() } else { c.to_string() };
-    text.chars().map(escape).collect::<String>().into()
+    escape::line(text)
+}
+
+/// The name of a stage or an event, with escapes that keep it apart from every other name.
+pub fn name(name: &str) -> String {
+    escape::name(name).into_owned()
 }
 
 /// With nothing left that Markdown, or a forge that renders it, would take for markup or a link.
@@ -43,8 +42,6 @@ pub fn markdown(text: &str) -> String {
 
 /// With a `'` in front where a spreadsheet would take it for a formula.
 pub fn spreadsheet(text: &str) -> String {
-    let text = terminal(text);
-    let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-    let guard = !is_number && text.trim_start().starts_with(['=', '+', '-', '@']);
-    if guard { format!("'{text}") } else { text.into_owned() }
+    let is_plain = text.is_empty() || text.parse::<f64>().is_ok_and(f64::is_finite);
+    if is_plain { text.to_owned() } else { escape::spreadsheet(text).into_owned() }
 }

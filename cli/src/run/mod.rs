@@ -8,7 +8,7 @@ mod calls;
 mod rows;
 
 pub use about::{About, Latency, Note, Origin, Setting, Source};
-pub use calls::{Call, OTHER_THREADS, depth_first};
+pub use calls::{Call, OTHER_THREADS, depth_first, stages_of};
 pub use rows::{Event, Figure, Gpu, Memory, Objects, Shares, Stage, UNKNOWN_STAGE, Work};
 
 use serde::{Deserialize, Serialize};

@@ -11,6 +11,7 @@ mod row;
 mod summary;
 mod trailer;
 
+pub use own::END;
 pub use lines::{plain, without_known_prefix};
 
 use anyhow::Result;

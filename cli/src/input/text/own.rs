@@ -7,20 +7,23 @@ use super::lines::{Line, joined, single_spaced};
 use super::{head, own_tree};
 use crate::run::{Run, Setting};
 
-const LABELS: [&str; 13] = [
+const LABELS: [&str; 12] = [
     "Program:", "Started:", "Ranks:", "Hosts:", "User:", "CPU:", "MPI:", "Build:", "Size:",
-    "Metadata:", "Profiler:", "Built:", "Note:",
+    "Metadata:", "Profiler:", "Note:",
 ];
 
 /// The titles of the sections that hold warnings.
 const WARNINGS: [&str; 4] = ["PARTIAL REPORT", "Where the ranks stood", "Reasons to distrust this run", "Notices"];
 
 /// How the other sections begin.
-const TITLES: [&str; 12] = [
+const TITLES: [&str; 13] = [
     "Merged from the ranks'", "Call tree:", "Call tree of the other", "Imbalance:", "Communication:",
     "Efficiency:", "Single calls:", "Counters:", "Objects by class:", "Never destroyed,", "Memory:",
-    "Measured seconds for",
+    "Measured seconds for", END,
 ];
+
+/// The last line of a table that `show` wrote from another profiler's log.
+pub const END: &str = "End of the summary.";
 
 /// What stands before `--- flopsheet 1.2.3 performance summary ---`, and the version in it.
 pub fn banner(line: &str) -> Option<(&str, &str)> {
@@ -36,22 +39,27 @@ fn title(line: &Line) -> Option<&'static str> {
 /// Reads from the banner down to the totals, and says how many lines that is.
 pub fn header(run: &mut Run, lines: &[Line]) -> usize {
     run.about.version = banner(&lines[0].text).map(|(_, version)| format!("flopsheet {version}"));
-    run.about.debug_build = Some(false);
     let ends = |line: &Line| {
         let starts = ["Max Max/Min", "Summary of Stages:", "Event Count", "--- Event Stage"];
         starts.iter().any(|words| after_words(&line.text, words).is_some()) || head::total(&line.text).is_some()
     };
     let length = lines.iter().position(ends).unwrap_or(lines.len());
-    let label = |line: &Line| LABELS.into_iter().find(|label| line.text.starts_with(label));
-    let goes_on = |line: &Line| label(line).is_none() && title(line).is_none() && !line.text.starts_with('#');
-    for item in lines[1..length].chunk_by(|_, next| goes_on(next)) {
+    read_items(run, &lines[1..length.max(1)], &LABELS);
+    length.max(1)
+}
+
+/// Reads sections, and lines that begin with one of `labels`.
+fn read_items(run: &mut Run, lines: &[Line], labels: &[&str]) {
+    let label = |line: &Line| labels.iter().find(|label| line.text.starts_with(*label));
+    let is_box = |line: &Line| line.text.starts_with("####") || line.text.starts_with("# ");
+    let goes_on = |line: &Line| label(line).is_none() && title(line).is_none() && !is_box(line);
+    for item in lines.chunk_by(|_, next| goes_on(next)) {
         match label(&item[0]) {
             Some(label) => read_item(run, label, &single_spaced(&joined(item)[label.len()..])),
             None if item[0].text.contains("DEBUG BUILD") => run.about.debug_build = Some(true),
             None => read_section(run, item),
         }
     }
-    length
 }
 
 fn read_item(run: &mut Run, label: &str, text: &str) {
@@ -81,6 +89,7 @@ fn read_item(run: &mut Run, label: &str, text: &str) {
         "CPU:" | "MPI:" | "Build:" => {
             let value = text.rsplit_once("; clock:").map_or(text, |split| split.0);
             let name = if label == "Build:" { "profile" } else { label.trim_end_matches(':') };
+            about.debug_build = about.debug_build.or((label == "Build:").then_some(false));
             if !matches!(value, "" | "none") {
                 about.build.push(Setting::new(name, value));
             }
@@ -88,7 +97,7 @@ fn read_item(run: &mut Run, label: &str, text: &str) {
         "Built:" => about.build.extend(pair()),
         "Metadata:" => about.metadata.extend(pair()),
         "Size:" => about.problem_size = figure(text).flatten(),
-        _ => {}
+        _ => run.warnings.extend(known),
     }
 }
 
@@ -97,8 +106,9 @@ pub fn sections(run: &mut Run, lines: &[Line]) -> usize {
     let costs = lines.iter().position(|line| title(line) == Some("Measured seconds for"));
     // The last sentence ends in a full stop, however it was wrapped.
     let last = |at: usize| (at..lines.len()).find(|&at| lines[at].text.ends_with('.')).map(|at| at + 1);
-    let length = costs.and_then(last).unwrap_or(lines.len());
-    lines[..length].chunk_by(|_, next| title(next).is_none()).for_each(|section| read_section(run, section));
+    let end = lines.iter().position(|line| line.text == END).map(|at| at + 1);
+    let length = end.or(costs.and_then(last)).unwrap_or(lines.len());
+    read_items(run, &lines[..length], &["Built:"]);
     length
 }
 

@@ -149,8 +149,8 @@ impl<'a> Parser<'a> {
         let configure = run.about.build.iter().find(|setting| setting.name == "configure");
         let last_choice = configure.and_then(|c| c.value.split(' ').rev().find_map(|o| o.strip_prefix("--with-debugging")));
         let configured = last_choice.map(|value| matches!(value, "" | "=1" | "=yes" | "=true"));
-        let unwarned = (has_banner && part >= Part::Events).then_some(false);
-        run.about.debug_build = warned.then_some(true).or(configured).or(unwarned);
+        let unwarned = (has_banner && !is_own && part >= Part::Events).then_some(false);
+        run.about.debug_build = warned.then_some(true).or(run.about.debug_build).or(configured).or(unwarned);
         run.warnings.retain(|warning| !warning.is_empty());
         let mut seen = HashSet::new();
         run.warnings.retain(|warning| seen.insert(warning.clone()));

@@ -1,0 +1,108 @@
+//! A run as CSV, as Markdown, and as a bare list of times.
+
+use super::brief::summary;
+use super::table::command_line;
+use crate::output::number::{count, full, known, short};
+use crate::output::{Table, safe};
+use crate::run::{Event, Run};
+
+type Column = (&'static str, fn(&Event) -> Option<f64>);
+
+/// Those that the library's CSV has too go by the same names.
+const COLUMNS: [Column; 24] = [
+    ("count", |event| event.work.count.max),
+    ("count_ratio", |event| event.work.count.ratio),
+    ("time", |event| event.work.time.max),
+    ("time_ratio", |event| event.work.time.ratio),
+    ("flop", |event| event.work.flops.max),
+    ("flop_ratio", |event| event.work.flops.ratio),
+    ("messages", |event| event.work.messages),
+    ("avg_len", |event| event.work.message_length),
+    ("reductions", |event| event.work.reductions),
+    ("time_avg", |event| event.work.time.mean),
+    ("flop_sum", |event| event.work.flops.sum),
+    ("bytes_sum", |event| event.work.bytes),
+    ("mflops", |event| event.mflops),
+    ("sync_time", |event| event.sync_time),
+    ("time_percent", |event| event.of_run.time),
+    ("flop_percent", |event| event.of_run.flops),
+    ("messages_percent", |event| event.of_run.messages),
+    ("length_percent", |event| event.of_run.message_bytes),
+    ("reductions_percent", |event| event.of_run.reductions),
+    ("stage_time_percent", |event| event.of_stage.time),
+    ("stage_flop_percent", |event| event.of_stage.flops),
+    ("stage_messages_percent", |event| event.of_stage.messages),
+    ("stage_length_percent", |event| event.of_stage.message_bytes),
+    ("stage_reductions_percent", |event| event.of_stage.reductions),
+];
+
+/// Only where some event has them.
+const RARE_COLUMNS: [Column; 10] = [
+    ("malloc_bytes", |event| event.memory?.kept),
+    ("emalloc_bytes", |event| event.memory?.temporary),
+    ("mmalloc_bytes", |event| event.memory?.peak_growth),
+    ("rmi_bytes", |event| event.memory?.resident_growth),
+    ("gpu_mflops", |event| event.gpu.as_ref()?.mflops),
+    ("to_gpu_count", |event| event.gpu.as_ref()?.copies_in),
+    ("to_gpu_bytes", |event| event.gpu.as_ref()?.bytes_in),
+    ("from_gpu_count", |event| event.gpu.as_ref()?.copies_out),
+    ("from_gpu_bytes", |event| event.gpu.as_ref()?.bytes_out),
+    ("gpu_flop_percent", |event| event.gpu.as_ref()?.flop_share),
+];
+
+pub fn csv(runs: &[Run]) -> String {
+    let is_used = |column: &Column| runs.iter().flat_map(Run::events).any(|(_, event)| column.1(event).is_some());
+    let columns: Vec<Column> = COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect();
+    let mut table = Table::new(["run", "ranks", "stage", "event"].into_iter().chain(columns.iter().map(|column| column.0)));
+    for run in runs {
+        for (stage, event) in run.events() {
+            let names = [run.origin.label.clone(), full(run.ranks.map(f64::from)), stage.name.clone(), event.name.clone()];
+            table.row(names.into_iter().chain(columns.iter().map(|column| full(column.1(event)))));
+        }
+    }
+    table.csv()
+}
+
+fn tenths(value: Option<f64>) -> String {
+    known(value, |value| format!("{value:.1}"))
+}
+
+pub fn markdown(run: &Run) -> String {
+    let mut text = format!("## {}\n\n", safe::markdown(&run.origin.label));
+    let notes = run.notes.iter().map(ToString::to_string);
+    for line in summary(run).into_iter().chain(command_line(run)).chain(notes) {
+        text += &format!("- {}\n", safe::markdown(&line));
+    }
+    let mut stages = Table::new(["Stage", "Mean time (s)", "%T", "Flops", "Messages", "Reductions"]);
+    for stage in run.stages.iter().filter(|stage| stage.work.time.mean.is_some()) {
+        let work = &stage.work;
+        let times = [safe::name(&stage.name), known(work.time.mean, short), tenths(stage.of_run.time)];
+        stages.row(times.into_iter().chain([work.flops.sum, work.messages, work.reductions].map(|sum| known(sum, count))));
+    }
+    if !stages.is_empty() {
+        text += &format!("\n{}", stages.markdown());
+    }
+    for stage in run.stages.iter().filter(|stage| !stage.events.is_empty()) {
+        let mut events = Table::new(["Event", "Count", "Time (s)", "Ratio", "%T", "Flop", "Ratio", "Mess", "AvgLen", "Reduct", "Mflop/s"]);
+        for event in &stage.events {
+            let work = &event.work;
+            let time = [known(work.count.max, count), known(work.time.largest(), short), tenths(work.time.ratio)];
+            let flops = [known(event.of_run.time, |share| format!("{share:.0}")), known(work.flops.max, count), tenths(work.flops.ratio)];
+            let rest = [work.messages, work.message_length, work.reductions, event.mflops].map(|figure| known(figure, count));
+            events.row([safe::name(&event.name)].into_iter().chain(time).chain(flops).chain(rest));
+        }
+        text += &format!("\n### {}\n\n{}", safe::markdown(&safe::name(&stage.name)), events.markdown());
+    }
+    text
+}
+
+/// For folded stacks, which hold nothing but times.
+pub fn times(run: &Run) -> String {
+    let mut table = Table::new(["Event", "Time (s)", "%T", "Under"]).left([0, 3]);
+    for (stage, event) in run.events() {
+        let time = known(event.work.time.largest(), short);
+        table.row([safe::name(&event.name), time, tenths(event.of_run.time), safe::name(&stage.name)]);
+    }
+    let lines: String = summary(run).iter().map(|line| format!("{}\n", safe::terminal(line))).collect();
+    format!("{lines}\n{}", table.text())
+}

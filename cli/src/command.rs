@@ -56,9 +56,10 @@ pub fn main() -> ExitCode {
 pub fn percentage(text: &str) -> Result<f64, String> {
     let number = text.trim().trim_end_matches('%').trim_end().parse::<f64>().ok();
     match number.filter(|number| number.is_finite() && *number >= 0.0) {
-        Some(number) if number > 0.0 && number < 1.0 && !text.contains('%') => {
-            Err(format!("this may be a fraction or a percentage; write {number}% or {}%", number * 100.0))
-        }
+        Some(number) if number > 0.0 && number < 1.0 && !text.contains('%') => Err(format!(
+            "this may be a fraction or a percentage; write {number}% or {}%",
+            number * 100.0
+        )),
         Some(number) => Ok(number / 100.0),
         None => Err("expected a percentage of zero or more, such as 5%".to_owned()),
     }

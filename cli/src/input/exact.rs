@@ -23,14 +23,21 @@ pub fn shares(parts: Amounts, wholes: Amounts) -> Shares {
 /// Works out every row's percentages and rate.
 pub fn add_shares(run: &mut Run) {
     let totals = &run.totals;
-    let whole = [totals.time.mean, totals.flops.sum, totals.messages.sum, totals.message_bytes.sum, totals.reductions.mean];
+    let whole = [
+        totals.time.mean,
+        totals.flops.sum,
+        totals.messages.sum,
+        totals.message_bytes.sum,
+        totals.reductions.mean,
+    ];
     for stage in &mut run.stages {
         stage.of_run = shares(amounts(&stage.work), whole);
         for event in &mut stage.events {
             let work = &event.work;
             event.of_run = shares(amounts(work), whole);
             event.of_stage = shares(amounts(work), amounts(&stage.work));
-            event.mflops = work.flops.sum.zip(work.time.max).map(|(flops, time)| quotient(flops, time) / 1e6);
+            event.mflops =
+                work.flops.sum.zip(work.time.max).map(|(flops, time)| quotient(flops, time) / 1e6);
         }
     }
 }

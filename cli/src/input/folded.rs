@@ -54,7 +54,8 @@ impl Stacks {
         let Some((path, seconds)) = stack(line) else {
             let is_damaged = self.is_certain && line.contains(';') && has_known_root(line);
             if is_damaged {
-                self.notes.push(Note::at(number, "this stack doesn't end in a time, and was left out"));
+                self.notes
+                    .push(Note::at(number, "this stack doesn't end in a time, and was left out"));
                 limits::check_rows(self.notes.len())?;
             }
             return Ok(is_damaged || line.is_empty());
@@ -73,7 +74,12 @@ impl Stacks {
             let at = *self.positions.entry((parent, name(frame))).or_insert(self.calls.len());
             if at == self.calls.len() {
                 limits::check_rows(at)?;
-                self.calls.push(Call { parent, name: name(frame), is_stage: parent.is_none(), ..Call::default() });
+                self.calls.push(Call {
+                    parent,
+                    name: name(frame),
+                    is_stage: parent.is_none(),
+                    ..Call::default()
+                });
             }
             self.calls[at].time += seconds;
             parent = Some(at);
@@ -103,13 +109,22 @@ impl Stacks {
             }
             let Some(stage) = stages.last_mut().filter(|_| depth > 0) else {
                 let number = Some(stages.len() as u32);
-                stages.push(Stage { name: name.clone(), number, work: work(*time), ..Stage::default() });
+                stages.push(Stage {
+                    name: name.clone(),
+                    number,
+                    work: work(*time),
+                    ..Stage::default()
+                });
                 rows = HashMap::new();
                 continue;
             };
             let (row, calls_open) = rows.entry(name).or_insert((stage.events.len(), 0));
             if *row == stage.events.len() {
-                stage.events.push(Event { name: name.clone(), work: work(*time), ..Event::default() });
+                stage.events.push(Event {
+                    name: name.clone(),
+                    work: work(*time),
+                    ..Event::default()
+                });
             } else if *calls_open == 0 {
                 *stage.events[*row].work.time.mean.get_or_insert(0.0) += time;
             }

@@ -47,7 +47,8 @@ pub fn read(reader: &Reader, folder: &Path) -> Result<Vec<Run>> {
             0 => String::new(),
             more => format!(" and {more} more"),
         };
-        let text = format!("left out of its folder for holding no log: {}{others}", first.display());
+        let text =
+            format!("left out of its folder for holding no log: {}{others}", first.display());
         runs[0].notes.push(Note { line: None, text });
     }
     Ok(runs)

@@ -19,8 +19,8 @@ mod scan;
 mod sections;
 mod text;
 
-pub(crate) use text::END;
 pub use report::{Saved, run_of_report};
+pub(crate) use text::END;
 
 use std::ffi::OsStr;
 use std::fs::File;
@@ -132,7 +132,13 @@ impl Reader {
         Ok(runs)
     }
 
-    fn stream(&self, input: impl Read, label: &str, size: Option<u64>, show_progress: bool) -> Result<Vec<Run>> {
+    fn stream(
+        &self,
+        input: impl Read,
+        label: &str,
+        size: Option<u64>,
+        show_progress: bool,
+    ) -> Result<Vec<Run>> {
         const LONG_WORK: u64 = 64 << 20;
         let mut bar = None;
         let progress = |done: u64| {
@@ -147,7 +153,8 @@ impl Reader {
 fn labelled(mut runs: Vec<Run>, label: &str) -> Vec<Run> {
     let several = runs.len() > 1;
     for (index, run) in runs.iter_mut().enumerate() {
-        run.origin.label = if several { format!("{label}#{}", index + 1) } else { label.to_owned() };
+        run.origin.label =
+            if several { format!("{label}#{}", index + 1) } else { label.to_owned() };
     }
     runs
 }

@@ -6,12 +6,13 @@ use anyhow::{Result, bail, ensure};
 use flopsheet::render::escape;
 use flopsheet::report::Stat;
 
-use super::{exact, limits};
 use super::text::without_known_prefix;
+use super::{exact, limits};
 use crate::run::{Event, Figure, Note, Run, Source, Stage, Totals, Work};
 
 /// The headings of the figures, in the order of [`Sums`].
-const FIGURES: [&str; 6] = ["Count", "Time", "Num Messages", "Message Length", "Num Reductions", "FLOP"];
+const FIGURES: [&str; 6] =
+    ["Count", "Time", "Num Messages", "Message Length", "Num Reductions", "FLOP"];
 const STAGE_ITSELF: &str = "summary";
 const MOST_NOTES: usize = 1_000;
 
@@ -50,11 +51,18 @@ impl Csv {
     /// Starts reading, if `line` is the header.
     pub fn begin(number: u64, line: &str) -> Result<Option<Self>> {
         let line = without_known_prefix(line).trim_start_matches([' ', '"']);
-        let Some(rest) = line.get(..10).filter(|start| start.eq_ignore_ascii_case("Stage Name")).map(|_| &line[10..]) else {
+        let Some(rest) = line
+            .get(..10)
+            .filter(|start| start.eq_ignore_ascii_case("Stage Name"))
+            .map(|_| &line[10..])
+        else {
             return Ok(None);
         };
-        let Some(separator) = rest.chars().find(|c| matches!(c, ',' | ';' | '\t' | '|')) else { return Ok(None) };
-        let headings: Vec<&str> = line.split(separator).map(cell).filter(|cell| !cell.is_empty()).collect();
+        let Some(separator) = rest.chars().find(|c| matches!(c, ',' | ';' | '\t' | '|')) else {
+            return Ok(None);
+        };
+        let headings: Vec<&str> =
+            line.split(separator).map(cell).filter(|cell| !cell.is_empty()).collect();
         let expected = ["Stage Name", "Event Name", "Rank"].into_iter().chain(FIGURES);
         for (at, expected) in expected.enumerate() {
             let found = headings.get(at).copied().unwrap_or_default();
@@ -91,12 +99,18 @@ impl Csv {
             return Ok(true);
         }
         // PETSc doesn't quote names, which may hold commas, so the figures are found by their shape.
-        let row = (2..cells.len().saturating_sub(FIGURES.len())).find_map(|at| Some((at, self.figures(&cells[at..])?)));
+        let row = (2..cells.len().saturating_sub(FIGURES.len()))
+            .find_map(|at| Some((at, self.figures(&cells[at..])?)));
         let Some((names, (rank, figures))) = row else {
-            let is_row = self.stage_positions.contains_key(cell(cells[0])) || (cells.len() > 6 && !line.contains("Rank"));
+            let is_row = self.stage_positions.contains_key(cell(cells[0]))
+                || (cells.len() > 6 && !line.contains("Rank"));
             if is_row {
-                self.notes.push(Note::at(number, "this row is cut short or damaged, and was left out"));
-                ensure!(self.notes.len() <= MOST_NOTES, "line {number}: over {MOST_NOTES} rows of this CSV are damaged");
+                self.notes
+                    .push(Note::at(number, "this row is cut short or damaged, and was left out"));
+                ensure!(
+                    self.notes.len() <= MOST_NOTES,
+                    "line {number}: over {MOST_NOTES} rows of this CSV are damaged"
+                );
             }
             return Ok(is_row);
         };
@@ -126,7 +140,8 @@ impl Csv {
     }
 
     fn figures(&self, cells: &[&str]) -> Option<(u32, [f64; 6])> {
-        let rank = cell(cells[0]).parse().ok().filter(|&rank| rank < self.ranks.unwrap_or(u32::MAX))?;
+        let rank =
+            cell(cells[0]).parse().ok().filter(|&rank| rank < self.ranks.unwrap_or(u32::MAX))?;
         let number = |text: &str| {
             // Where commas don't part the cells, a spreadsheet has used them for decimal points.
             let parsed = cell(text).parse().or_else(|_| cell(text).replace(',', ".").parse());
@@ -143,8 +158,12 @@ impl Csv {
     fn names(&mut self, cells: &[&str]) -> (usize, String) {
         let join = |cells: &[&str]| name(&cells.join(self.separator.encode_utf8(&mut [0; 4])));
         let last = cells.len() - 1;
-        let known = (1..=last.min(16)).rev().find_map(|at| Some((at, *self.stage_positions.get(&join(&cells[..at]))?)));
-        if let Some((at, stage)) = known.filter(|&(at, _)| at == last || cell(cells[last]) != STAGE_ITSELF) {
+        let known = (1..=last.min(16))
+            .rev()
+            .find_map(|at| Some((at, *self.stage_positions.get(&join(&cells[..at]))?)));
+        if let Some((at, stage)) =
+            known.filter(|&(at, _)| at == last || cell(cells[last]) != STAGE_ITSELF)
+        {
             return (stage, join(&cells[at..]));
         }
         let stage = join(&cells[..last]);
@@ -161,7 +180,8 @@ impl Csv {
         if self.stages.is_empty() {
             bail!("line {}: the header of PETSc's CSV has no rows under it", lines.0);
         }
-        let ranks = self.ranks.unwrap_or(self.rank_totals.last_key_value().map_or(1, |last| last.0 + 1));
+        let ranks =
+            self.ranks.unwrap_or(self.rank_totals.last_key_value().map_or(1, |last| last.0 + 1));
         let mut stages = Vec::new();
         for (number, stage) in (0..).zip(&self.stages) {
             let whole = |sums: &Sums| sums.ranks == ranks;
@@ -176,7 +196,11 @@ impl Csv {
             }
             let work = |sums: &Sums| if whole(sums) { sums.work(ranks) } else { Work::default() };
             let used = stage.events.iter().filter(|(_, sums)| sums.figures[0].max > 0.0);
-            let events = used.map(|(name, sums)| Event { name: name.clone(), work: work(sums), ..Event::default() });
+            let events = used.map(|(name, sums)| Event {
+                name: name.clone(),
+                work: work(sums),
+                ..Event::default()
+            });
             stages.push(Stage {
                 name: stage.name.clone(),
                 number: Some(number),
@@ -234,9 +258,16 @@ impl Sums {
 
     /// The run's reductions stay unknown: PETSc counts some that are in no stage.
     fn totals(&self, ranks: u32) -> Totals {
-        let [_, time, messages, bytes, _, flops] = self.halved().map(|stat| Figure::exact(&stat, ranks));
+        let [_, time, messages, bytes, _, flops] =
+            self.halved().map(|stat| Figure::exact(&stat, ranks));
         let mean = bytes.sum.zip(messages.sum).map(|(bytes, count)| exact::quotient(bytes, count));
-        Totals { time, flops, messages, message_bytes: Figure { mean, ..bytes }, ..Totals::default() }
+        Totals {
+            time,
+            flops,
+            messages,
+            message_bytes: Figure { mean, ..bytes },
+            ..Totals::default()
+        }
     }
 
     fn add(&mut self, rank: u32, figures: [f64; 6]) {

@@ -11,7 +11,9 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::exact;
-use crate::run::{About, Call, Event, Figure, Latency, Objects, Run, Setting, Source, Stage, Totals, Work};
+use crate::run::{
+    About, Call, Event, Figure, Latency, Objects, Run, Setting, Source, Stage, Totals, Work,
+};
 
 const FORMAT: &str = "flopsheet-runs";
 const VERSION: u32 = 1;
@@ -52,7 +54,11 @@ pub fn from_json(text: &str) -> Result<Vec<Run>> {
     );
     ensure!(!saved.runs.is_empty(), "this file lists no runs");
     for run in saved.runs.iter() {
-        let is_ordered = run.calls.iter().enumerate().all(|(at, call)| call.parent.is_none_or(|parent| parent < at));
+        let is_ordered = run
+            .calls
+            .iter()
+            .enumerate()
+            .all(|(at, call)| call.parent.is_none_or(|parent| parent < at));
         ensure!(is_ordered, "damaged: a call comes before its parent");
         if let Some(report) = &run.report {
             // The library checks a report only as it reads one.
@@ -77,9 +83,16 @@ pub fn run_of_report(report: Report) -> Run {
         about: about(&report),
         ranks: Some(report.ranks),
         totals: totals(&report, ranks),
-        stages: (0..).zip(&report.profile.stages).map(|(number, row)| stage(&report, number, row)).collect(),
+        stages: (0..)
+            .zip(&report.profile.stages)
+            .map(|(number, row)| stage(&report, number, row))
+            .collect(),
         calls: report.profile.calls.iter().map(|node| call(&report, node)).collect(),
-        latency: Latency { clock: Some(costs.clock), barrier: costs.barrier, empty_message: costs.empty_message },
+        latency: Latency {
+            clock: Some(costs.clock),
+            barrier: costs.barrier,
+            empty_message: costs.empty_message,
+        },
         warnings,
         ..Run::default()
     };
@@ -105,8 +118,14 @@ fn about(report: &Report) -> About {
     const LAST_DATE: u64 = 253_402_300_799;
     let info = &report.run;
     let started = UNIX_EPOCH + Duration::from_secs(info.started.min(LAST_DATE));
-    let build = [("CPU", Some(&info.cpu)), ("MPI", info.mpi_library.as_ref()), ("profile", Some(&info.build))];
-    let build = build.into_iter().filter_map(|(name, value)| Some(Setting::new(name, value.filter(|v| !v.is_empty())?)));
+    let build = [
+        ("CPU", Some(&info.cpu)),
+        ("MPI", info.mpi_library.as_ref()),
+        ("profile", Some(&info.build)),
+    ];
+    let build = build
+        .into_iter()
+        .filter_map(|(name, value)| Some(Setting::new(name, value.filter(|v| !v.is_empty())?)));
     let mut about = About {
         id: Some(info.id.clone()).filter(|id| !id.is_empty()),
         program: Some(info.program.clone()),
@@ -127,7 +146,8 @@ fn about(report: &Report) -> About {
 fn totals(report: &Report, ranks: u32) -> Totals {
     let totals = &report.profile.totals;
     let figure = |stat: &Stat| Figure::exact(stat, ranks);
-    let figure_if = |measured: bool, stat: &Stat| if measured { figure(stat) } else { Figure::default() };
+    let figure_if =
+        |measured: bool, stat: &Stat| if measured { figure(stat) } else { Figure::default() };
     let (work, mpi) = (&totals.work, report.measured.mpi);
     let mean_length = mpi.then(|| exact::quotient(work.message_bytes.sum, work.messages.sum));
     Totals {

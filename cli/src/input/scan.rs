@@ -18,8 +18,13 @@ const LEAD_IN: usize = 1 << 10;
 const MOST_MATCHES: usize = 100_000;
 
 /// The runs in `input`. `progress` is told the bytes read so far.
-pub fn runs(input: impl Read, pattern: Option<&Regex>, mut progress: impl FnMut(u64)) -> Result<Vec<Run>> {
-    let mut input = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
+pub fn runs(
+    input: impl Read,
+    pattern: Option<&Regex>,
+    mut progress: impl FnMut(u64),
+) -> Result<Vec<Run>> {
+    let mut input =
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
     let mut buffer = Vec::with_capacity(2 * BLOCK);
     let mut fill = |buffer: &mut Vec<u8>, most: u64| input.by_ref().take(most).read_to_end(buffer);
     let mut fresh = fill(&mut buffer, BLOCK as u64)?;
@@ -39,7 +44,8 @@ pub fn runs(input: impl Read, pattern: Option<&Regex>, mut progress: impl FnMut(
         let old = buffer.len() - fresh;
         let last_break = || {
             // A progress bar may write only carriage returns for a long time.
-            let at = memrchr(b'\n', &buffer[old..]).or_else(|| memrchr2(b'\n', b'\r', &buffer[old..]));
+            let at =
+                memrchr(b'\n', &buffer[old..]).or_else(|| memrchr2(b'\n', b'\r', &buffer[old..]));
             at.map_or(0, |at| old + at + 1)
         };
         let whole = if fresh < BLOCK { buffer.len() } else { last_break() };
@@ -100,7 +106,11 @@ fn has_row(bytes: &[u8]) -> bool {
     // With no branch and no early exit, this compiles to vector code.
     let columns = from(0).zip(from(2)).zip(from(4)).zip(from(6).zip(from(9)));
     columns.fold(false, |found, (((&ratio, &gap), &point), (&short, &long))| {
-        found | ((ratio == b'.') & (gap <= b' ') & (point == b'.') & ((short == b'e') | (long == b'e')))
+        found
+            | ((ratio == b'.')
+                & (gap <= b' ')
+                & (point == b'.')
+                & ((short == b'e') | (long == b'e')))
     })
 }
 

@@ -49,7 +49,11 @@ impl Sections {
             && stacks.push(number, &line)?
         {
             // Job output can look like stacks for a while, and still be the start of a table.
-            return if stacks.is_certain() { Ok(()) } else { self.keep(number, &line, may_hold_log(line.as_bytes())) };
+            return if stacks.is_certain() {
+                Ok(())
+            } else {
+                self.keep(number, &line, may_hold_log(line.as_bytes()))
+            };
         }
         self.close_stacks(false)?;
         let is_sign = may_hold_log(line.as_bytes());
@@ -68,7 +72,11 @@ impl Sections {
         } else {
             if is_sign && text::is_banner(&line) {
                 self.close_all()?;
-            } else if self.csv.as_ref().is_some_and(|csv| number > csv.last_line() + TRAILING_LINES as u64) {
+            } else if self
+                .csv
+                .as_ref()
+                .is_some_and(|csv| number > csv.last_line() + TRAILING_LINES as u64)
+            {
                 self.close_csv()?;
             }
             self.keep(number, &line, is_sign)?;

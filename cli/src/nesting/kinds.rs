@@ -92,9 +92,13 @@ kinds! {
 impl Kind {
     /// The kind of the event of this name, if it is one of PETSc's.
     pub fn of(event: &str) -> Option<Self> {
-        let names = || KINDS.iter().flat_map(|&(kind, names, _)| names.iter().map(move |name| (kind, *name)));
-        let has_start = |name: &str| name.strip_suffix('*').is_some_and(|start| event.starts_with(start));
-        let found = names().find(|name| name.1 == event).or_else(|| names().find(|name| has_start(name.1)));
+        let names = || {
+            KINDS.iter().flat_map(|&(kind, names, _)| names.iter().map(move |name| (kind, *name)))
+        };
+        let has_start =
+            |name: &str| name.strip_suffix('*').is_some_and(|start| event.starts_with(start));
+        let found =
+            names().find(|name| name.1 == event).or_else(|| names().find(|name| has_start(name.1)));
         found.map(|(kind, _)| kind)
     }
 

@@ -61,10 +61,14 @@ impl<'a> Nesting<'a> {
         }
         let kinds = Kind::of(&outer.1.name).zip(Kind::of(&inner.1.name));
         match kinds {
-            Some((a, b)) if a.calls(b) && !b.calls(a) => time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner),
+            Some((a, b)) if a.calls(b) && !b.calls(a) => {
+                time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner)
+            }
             Some((a, b)) if b.calls(a) && !a.calls(b) && time(outer) <= time(inner) => false,
             Some((a, b)) if a.calls(b) => time(outer) > time(inner),
-            _ => must_overlap(outer, inner) && has_all_of(outer, inner) && !has_all_of(inner, outer),
+            _ => {
+                must_overlap(outer, inner) && has_all_of(outer, inner) && !has_all_of(inner, outer)
+            }
         }
     }
 
@@ -79,7 +83,9 @@ impl<'a> Nesting<'a> {
         if !std::ptr::eq(a.0, b.0) {
             return spans_stages(a) || spans_stages(b);
         }
-        let calls_nothing = |kind: Kind| matches!(kind, Kind::Vector | Kind::Reduction | Kind::Barrier | Kind::Rendezvous);
+        let calls_nothing = |kind: Kind| {
+            matches!(kind, Kind::Vector | Kind::Reduction | Kind::Barrier | Kind::Rendezvous)
+        };
         must_overlap(a, b)
             || match (Kind::of(&a.1.name), Kind::of(&b.1.name)) {
                 (Some(a), Some(b)) => a.calls(b) || b.calls(a) || (a == b && !calls_nothing(a)),
@@ -91,7 +97,8 @@ impl<'a> Nesting<'a> {
 
     /// Whether some call of `inner` is under one of `outer`. `None` unless the tree has both.
     fn in_tree(&self, outer: Row<'a>, inner: Row<'a>) -> Option<bool> {
-        let spans = |(stage, event): Row<'a>| self.spans.get(&(stage.name.as_str(), event.name.as_str()));
+        let spans =
+            |(stage, event): Row<'a>| self.spans.get(&(stage.name.as_str(), event.name.as_str()));
         let (outer, inner) = (spans(outer)?, spans(inner)?);
         Some(inner.iter().any(|inner| {
             let after = outer.partition_point(|outer| outer.start < inner.start);
@@ -114,15 +121,18 @@ fn must_overlap(a: Row, b: Row) -> bool {
 fn has_all_of(outer: Row, inner: Row) -> bool {
     let amounts = |(_, event): Row| {
         let work = &event.work;
-        [work.time.largest(), work.flops.max, work.messages, work.reductions].map(|amount| amount.unwrap_or(0.0))
+        [work.time.largest(), work.flops.max, work.messages, work.reductions]
+            .map(|amount| amount.unwrap_or(0.0))
     };
     amounts(outer).into_iter().zip(amounts(inner)).all(|(outer, inner)| outer >= inner)
 }
 
 /// Whether `outer` shows some of each kind of work that `inner` does, as it would if it called it.
 fn could_hold(outer: Row, inner: Row) -> bool {
-    let amounts = |(_, event): Row| [event.work.flops.max, event.work.messages, event.work.reductions];
-    let lacks = |(outer, inner): (Option<f64>, Option<f64>)| outer == Some(0.0) && inner > Some(0.0);
+    let amounts =
+        |(_, event): Row| [event.work.flops.max, event.work.messages, event.work.reductions];
+    let lacks =
+        |(outer, inner): (Option<f64>, Option<f64>)| outer == Some(0.0) && inner > Some(0.0);
     !amounts(outer).into_iter().zip(amounts(inner)).any(lacks)
 }
 
@@ -130,5 +140,7 @@ fn could_hold(outer: Row, inner: Row) -> bool {
 fn spans_stages((stage, event): Row) -> bool {
     let is_blank = event.of_stage.time.is_none() && event.of_run.time.is_some();
     let shares = event.of_run.time.zip(stage.of_run.time);
-    is_blank || event.of_stage.time > Some(101.0) || shares.is_some_and(|(event, stage)| event > stage + 1.0)
+    is_blank
+        || event.of_stage.time > Some(101.0)
+        || shares.is_some_and(|(event, stage)| event > stage + 1.0)
 }

@@ -74,12 +74,15 @@ pub struct About {
 impl About {
     /// Takes the options from a command's arguments: `-name value`, `--name=value`, and bare words.
     pub fn set_arguments(&mut self, arguments: &[String]) {
-        let is_name = |word: &str| word.starts_with('-') && word.len() > 1 && word.parse::<f64>().is_err();
+        let is_name =
+            |word: &str| word.starts_with('-') && word.len() > 1 && word.parse::<f64>().is_err();
         let mut options: Vec<Setting> = Vec::new();
         let mut wants_value = false;
         for word in arguments {
             match (word.split_once('='), options.last_mut()) {
-                (Some((name, value)), _) if is_name(word) => options.push(Setting::new(name, value)),
+                (Some((name, value)), _) if is_name(word) => {
+                    options.push(Setting::new(name, value))
+                }
                 (_, Some(last)) if wants_value && !is_name(word) => last.value.clone_from(word),
                 _ => options.push(Setting::new(word, "")),
             }

@@ -45,7 +45,8 @@ pub fn depth_first(calls: &[Call]) -> Vec<(usize, usize)> {
 pub fn stages_of(calls: &[Call]) -> Vec<&str> {
     let mut stages: Vec<&str> = Vec::with_capacity(calls.len());
     for call in calls {
-        let inherited = call.parent.filter(|_| !call.is_stage).and_then(|parent| stages.get(parent));
+        let inherited =
+            call.parent.filter(|_| !call.is_stage).and_then(|parent| stages.get(parent));
         stages.push(inherited.copied().unwrap_or(&call.name));
     }
     stages

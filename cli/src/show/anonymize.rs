@@ -65,7 +65,9 @@ impl Finder {
             hosts: 0,
             home: Regex::new(r"(?i)[/\\](?:homes?\d*|users)[/\\](?:\w[/\\])?([\w.-]+)")?,
             // `uname -a` in PETSc's older logs, and flopsheet's remark on a crowded host.
-            named_host: Regex::new(r"^(?:Linux|Darwin|AIX|SunOS|FreeBSD|CYGWIN\S*) (\S+) \d|than cores \(\d+\) on (\S+):")?,
+            named_host: Regex::new(
+                r"^(?:Linux|Darwin|AIX|SunOS|FreeBSD|CYGWIN\S*) (\S+) \d|than cores \(\d+\) on (\S+):",
+            )?,
         })
     }
 
@@ -81,7 +83,10 @@ impl Finder {
             return;
         }
         self.hosts += 1;
-        let short = name.split('.').next().filter(|short| short.parse::<u8>().is_err() && !short.is_empty());
+        let short = name
+            .split('.')
+            .next()
+            .filter(|short| short.parse::<u8>().is_err() && !short.is_empty());
         for form in short.into_iter().chain([name.as_str()]) {
             self.secrets.entry(form.to_owned()).or_insert_with(|| format!("host{}", self.hosts));
         }
@@ -90,14 +95,22 @@ impl Finder {
     /// Notes the hosts that a report lists, and the values of settings such as `--user`.
     fn note_places(&mut self, run: &Run) {
         run.about.host.iter().for_each(|host| self.add_host(host));
-        run.report.iter().flat_map(|report| &report.hosts.listed).for_each(|host| self.add_host(&host.name));
+        run.report
+            .iter()
+            .flat_map(|report| &report.hosts.listed)
+            .for_each(|host| self.add_host(&host.name));
         for setting in run.about.options.iter().flatten().chain(&run.about.metadata) {
             let name = setting.name.to_lowercase();
             let last_word = name.rsplit(['-', '_', '.']).next().unwrap_or_default();
-            let values = setting.value.split(',').filter(|value| value.starts_with(char::is_alphabetic));
+            let values =
+                setting.value.split(',').filter(|value| value.starts_with(char::is_alphabetic));
             match last_word {
-                "user" | "username" | "login" | "owner" | "author" | "account" => values.for_each(|value| self.add_user(value)),
-                "host" | "hosts" | "hostname" | "nodelist" | "node" | "server" | "cluster" => values.for_each(|value| self.add_host(value)),
+                "user" | "username" | "login" | "owner" | "author" | "account" => {
+                    values.for_each(|value| self.add_user(value))
+                }
+                "host" | "hosts" | "hostname" | "nodelist" | "node" | "server" | "cluster" => {
+                    values.for_each(|value| self.add_host(value))
+                }
                 _ => {}
             }
         }
@@ -110,7 +123,9 @@ impl Finder {
             _ => {}
         }
         let found = |pattern: &Regex| -> Vec<String> {
-            let group = |groups: Captures| Some(groups.iter().skip(1).flatten().next()?.as_str().to_owned());
+            let group = |groups: Captures| {
+                Some(groups.iter().skip(1).flatten().next()?.as_str().to_owned())
+            };
             pattern.captures_iter(text).filter_map(group).collect()
         };
         let (users, hosts) = (found(&self.home), found(&self.named_host));
@@ -121,13 +136,19 @@ impl Finder {
     fn into_scrubber(self) -> Result<Scrubber> {
         let mut names: Vec<String> = self.secrets.keys().map(|name| regex::escape(name)).collect();
         names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let build = || RegexBuilder::new(&names.join("|")).case_insensitive(true).size_limit(1 << 28).build();
+        let build = || {
+            RegexBuilder::new(&names.join("|")).case_insensitive(true).size_limit(1 << 28).build()
+        };
         Ok(Scrubber {
             names: (!names.is_empty()).then(build).transpose()?,
             secrets: self.secrets,
-            absolute: Regex::new(r#"(^|[\s=:,("'\[]|-[IL])(?:[A-Za-z]:\\|~[\w.-]*/|\.{0,2}/)[^\s,;)"']+"#)?,
+            absolute: Regex::new(
+                r#"(^|[\s=:,("'\[]|-[IL])(?:[A-Za-z]:\\|~[\w.-]*/|\.{0,2}/)[^\s,;)"']+"#,
+            )?,
             relative: Regex::new(r#"(-[IL])?[^\s=:,;("']*[/\\][^\s,;:)"']*"#)?,
-            address: Regex::new(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?:$|[\s,])")?,
+            address: Regex::new(
+                r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?:$|[\s,])",
+            )?,
         })
     }
 }
@@ -159,7 +180,9 @@ impl Scrubber {
     }
 
     fn scrub(&self, key: &str, text: &str) -> String {
-        let keep_start = |groups: &Captures| format!("{}{PATH}", groups.get(1).map_or("", |start| start.as_str()));
+        let keep_start = |groups: &Captures| {
+            format!("{}{PATH}", groups.get(1).map_or("", |start| start.as_str()))
+        };
         let text = match key {
             "program" => text.rsplit(['/', '\\']).next().unwrap_or_default().to_owned(),
             "value" | "arguments" | "example" => {
@@ -167,16 +190,21 @@ impl Scrubber {
                 self.address.replace_all(&text, "[address]").into_owned()
             }
             // A slash in a name or a sentence, as in `MIS/Agg` or `./configure`, is seldom a path.
-            _ => self.absolute.replace_all(text, |groups: &Captures| match &groups[0] {
-                whole if whole.ends_with("./configure") => whole.to_owned(),
-                _ => keep_start(groups),
-            }).into_owned(),
+            _ => self
+                .absolute
+                .replace_all(text, |groups: &Captures| match &groups[0] {
+                    whole if whole.ends_with("./configure") => whole.to_owned(),
+                    _ => keep_start(groups),
+                })
+                .into_owned(),
         };
         let Some(names) = &self.names else { return text };
         let hide = |groups: &Captures| {
             let found = groups.get_match();
-            let in_word = text[..found.start()].ends_with(char::is_alphabetic) || text[found.end()..].starts_with(char::is_alphabetic);
-            let stand_in = self.secrets.get(&found.as_str().to_lowercase()).map_or("user", String::as_str);
+            let in_word = text[..found.start()].ends_with(char::is_alphabetic)
+                || text[found.end()..].starts_with(char::is_alphabetic);
+            let stand_in =
+                self.secrets.get(&found.as_str().to_lowercase()).map_or("user", String::as_str);
             if in_word { found.as_str() } else { stand_in }.to_owned()
         };
         names.replace_all(&text, hide).into_owned()

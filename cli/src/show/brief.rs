@@ -16,21 +16,37 @@ const MOST_COMMAND_LINES: usize = 6;
 /// A few sentences on the whole run.
 pub fn summary(run: &Run) -> Vec<String> {
     let (about, totals) = (&run.about, &run.totals);
-    let ranks = run.ranks.map_or_else(|| "an unknown number of ranks".to_owned(), |ranks| plural(ranks as usize, "rank"));
+    let ranks = run.ranks.map_or_else(
+        || "an unknown number of ranks".to_owned(),
+        |ranks| plural(ranks as usize, "rank"),
+    );
     let time = run.time().map_or_else(|| "An unknown time".to_owned(), seconds);
     let work = [
         totals.flops.sum.map(|flops| format!("{} flops", count(flops))),
-        totals.flops.sum.zip(run.time().filter(|&time| time > 0.0)).map(|(flops, time)| format!("{} Mflop/s", short(flops / time / 1e6))),
+        totals
+            .flops
+            .sum
+            .zip(run.time().filter(|&time| time > 0.0))
+            .map(|(flops, time)| format!("{} Mflop/s", short(flops / time / 1e6))),
         totals.messages.sum.map(|messages| format!("{} messages", count(messages))),
         totals.message_bytes.sum.filter(|&sum| sum > 0.0).map(|sum| format!("{} sent", bytes(sum))),
         totals.reductions.max.map(|reductions| format!("{} reductions", count(reductions))),
     ];
     let work: Vec<String> = work.into_iter().flatten().collect();
-    let mut lines = vec![format!("{time} on {ranks}{}{}.", if work.is_empty() { "" } else { ": " }, work.join(", "))];
+    let mut lines = vec![format!(
+        "{time} on {ranks}{}{}.",
+        if work.is_empty() { "" } else { ": " },
+        work.join(", ")
+    )];
     lines.extend(about.version.clone());
     let is_debug = about.debug_build == Some(true);
-    lines.extend(is_debug.then(|| "DEBUG BUILD: these times say little about the optimised program.".to_owned()));
-    lines.extend(run.warnings.iter().filter(|warning| !warning.contains("debugging option")).cloned());
+    lines
+        .extend(is_debug.then(|| {
+            "DEBUG BUILD: these times say little about the optimised program.".to_owned()
+        }));
+    lines.extend(
+        run.warnings.iter().filter(|warning| !warning.contains("debugging option")).cloned(),
+    );
     lines
 }
 
@@ -43,7 +59,9 @@ pub fn render(run: &Run, selection: &Selection) -> String {
         text += if lines.len() > MOST_COMMAND_LINES { "  ...\n" } else { "" };
     }
     let unread = (!run.notes.is_empty()).then(|| "Not all of the log could be read.".to_owned());
-    text.extend(summary(run).into_iter().chain(unread).map(|line| wrap(&safe::terminal(&line), WIDTH, "")));
+    text.extend(
+        summary(run).into_iter().chain(unread).map(|line| wrap(&safe::terminal(&line), WIDTH, "")),
+    );
     text + &stages(run) + &events(run, selection)
 }
 
@@ -52,12 +70,17 @@ fn whole(value: Option<f64>) -> String {
 }
 
 fn stages(run: &Run) -> String {
-    let mut stages: Vec<_> = run.stages.iter().filter_map(|stage| Some((stage.work.time.mean?, stage))).collect();
+    let mut stages: Vec<_> =
+        run.stages.iter().filter_map(|stage| Some((stage.work.time.mean?, stage))).collect();
     stages.sort_by(|a, b| b.0.total_cmp(&a.0));
     let row = |(time, stage): &(f64, &crate::run::Stage)| {
         let number = stage.number.map(|number| format!("{number}: ")).unwrap_or_default();
-        let shares = [stage.of_run.time, stage.of_run.flops, stage.of_run.messages, stage.of_run.reductions];
-        [number + &safe::name(&stage.name), short(*time)].into_iter().chain(shares.map(whole)).collect()
+        let shares =
+            [stage.of_run.time, stage.of_run.flops, stage.of_run.messages, stage.of_run.reductions];
+        [number + &safe::name(&stage.name), short(*time)]
+            .into_iter()
+            .chain(shares.map(whole))
+            .collect()
     };
     let rows = stages.iter().take(MOST_STAGES).map(row).collect();
     fitted(&["Stage", "Time (s)", "%T", "%F", "%M", "%R"], rows, stages.len())
@@ -65,15 +88,35 @@ fn stages(run: &Run) -> String {
 
 fn events(run: &Run, selection: &Selection) -> String {
     let key = selection.sort.unwrap_or(SortKey::Time);
-    let mut events: Vec<_> = run.events().map(|(stage, event)| (key.of(run, stage, event), stage, event)).collect();
+    let mut events: Vec<_> =
+        run.events().map(|(stage, event)| (key.of(run, stage, event), stage, event)).collect();
     events.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let rows = events.iter().take(selection.top.unwrap_or(MOST_EVENTS)).map(|&(_, stage, event)| {
-        let work = &event.work;
-        let ratio = known(work.time.ratio, |ratio| if ratio < 1e3 { format!("{ratio:.1}") } else { count(ratio.round()) });
-        let place = [safe::name(&event.name), whole(stage.number.map(f64::from)), whole(work.count.max)];
-        place.into_iter().chain([known(work.time.largest(), short), ratio, whole(event.of_run.time), whole(event.mflops)]).collect()
-    });
-    fitted(&["Event", "Stage", "Count", "Time (s)", "Ratio", "%T", "Mflop/s"], rows.collect(), events.len())
+    let rows =
+        events.iter().take(selection.top.unwrap_or(MOST_EVENTS)).map(|&(_, stage, event)| {
+            let work = &event.work;
+            let ratio = known(work.time.ratio, |ratio| {
+                if ratio < 1e3 { format!("{ratio:.1}") } else { count(ratio.round()) }
+            });
+            let place = [
+                safe::name(&event.name),
+                whole(stage.number.map(f64::from)),
+                whole(work.count.max),
+            ];
+            place
+                .into_iter()
+                .chain([
+                    known(work.time.largest(), short),
+                    ratio,
+                    whole(event.of_run.time),
+                    whole(event.mflops),
+                ])
+                .collect()
+        });
+    fitted(
+        &["Event", "Stage", "Count", "Time (s)", "Ratio", "%T", "Mflop/s"],
+        rows.collect(),
+        events.len(),
+    )
 }
 
 /// A table of `rows`, out of `all`. A name with no room goes whole on lines of its own.
@@ -83,7 +126,8 @@ fn fitted(headings: &[&str], rows: Vec<Vec<String>>, all: usize) -> String {
     }
     let table = |name: &dyn Fn(&str) -> String| {
         let mut table = Table::new(headings.iter().copied());
-        rows.iter().for_each(|row| table.row([name(&row[0])].into_iter().chain(row[1..].iter().cloned())));
+        rows.iter()
+            .for_each(|row| table.row([name(&row[0])].into_iter().chain(row[1..].iter().cloned())));
         table.lines(2)
     };
     let room = (WIDTH + headings[0].len()).saturating_sub(table(&|_| String::new())[0].len());

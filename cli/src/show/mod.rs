@@ -68,7 +68,10 @@ enum Format {
 impl Show {
     /// Runs it.
     pub fn run(self) -> Result<ExitCode> {
-        ensure!(!self.brief || self.format == Format::Text, "--brief is a form of text, and goes with no other --format");
+        ensure!(
+            !self.brief || self.format == Format::Text,
+            "--brief is a form of text, and goes with no other --format"
+        );
         let mut runs = input::read(&self.input)?;
         input::warn_of_notes(&runs);
         if self.anonymize {
@@ -88,7 +91,8 @@ impl Show {
                 (1, _) => render(run),
                 (all, true) => format!("Run {number} of {all}\n{}", render(run)),
                 (all, false) => {
-                    let title = format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label));
+                    let title =
+                        format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label));
                     format!("{}\n\n{}", paint(BOLD, title), render(run))
                 }
             };
@@ -107,7 +111,11 @@ impl Show {
             Format::Markdown => runs.iter().map(sheets::markdown).collect::<Vec<_>>().join("\n"),
             Format::Folded => {
                 let name = self.input.display();
-                ensure!(runs.len() == 1, "folded stacks hold one run, and {name} has {}; pick one, as in {name}#1", runs.len());
+                ensure!(
+                    runs.len() == 1,
+                    "folded stacks hold one run, and {name} has {}; pick one, as in {name}#1",
+                    runs.len()
+                );
                 tree::folded(&runs[0])?
             }
         })

@@ -64,7 +64,9 @@ impl SortKey {
             Self::Rate => event.mflops,
             Self::Messages => work.messages,
             Self::Reductions => work.reductions,
-            Self::Imbalance => work.time.max.zip(run.mean_time(stage, event)).map(|(max, mean)| max - mean),
+            Self::Imbalance => {
+                work.time.max.zip(run.mean_time(stage, event)).map(|(max, mean)| max - mean)
+            }
             Self::Name => None,
         };
         figure.unwrap_or(f64::NEG_INFINITY)
@@ -84,7 +86,10 @@ fn matcher(patterns: &[String]) -> impl Fn(&str) -> bool + use<> {
 impl Selection {
     /// Whether it may take rows out.
     pub fn filters(&self) -> bool {
-        self.top.is_some() || self.min_share.is_some() || !self.stage.is_empty() || !self.event.is_empty()
+        self.top.is_some()
+            || self.min_share.is_some()
+            || !self.stage.is_empty()
+            || !self.event.is_empty()
     }
 
     /// Filters and sorts `run`. Its totals stay those of the whole run.
@@ -96,12 +101,20 @@ impl Selection {
         let key = self.sort.or(self.top.map(|_| SortKey::Time));
         let is_large = |stage: &Stage, event: &Event| {
             let share = run.time().map(|time| SortKey::Time.of(run, stage, event) / time);
-            self.min_share.is_none_or(|least| share.or(event.of_run.time.map(|t| t / 100.0)) >= Some(least))
+            self.min_share
+                .is_none_or(|least| share.or(event.of_run.time.map(|t| t / 100.0)) >= Some(least))
         };
         let mut kept = Vec::new();
-        for (at, stage) in run.stages.iter().enumerate().filter(|(_, stage)| stage_fits(&stage.name)) {
-            let events = stage.events.iter().filter(|event| event_fits(&event.name) && is_large(stage, event));
-            kept.extend(events.map(|event| (key.map_or(0.0, |key| key.of(run, stage, event)), at, event.clone())));
+        for (at, stage) in
+            run.stages.iter().enumerate().filter(|(_, stage)| stage_fits(&stage.name))
+        {
+            let events = stage
+                .events
+                .iter()
+                .filter(|event| event_fits(&event.name) && is_large(stage, event));
+            kept.extend(events.map(|event| {
+                (key.map_or(0.0, |key| key.of(run, stage, event)), at, event.clone())
+            }));
         }
         match key {
             Some(SortKey::Name) => kept.sort_by_cached_key(|row| row.2.name.to_lowercase()),
@@ -122,9 +135,12 @@ impl Selection {
 
 /// The calls of the events that `run` still has, with their callers.
 fn pruned(run: &Run) -> Vec<Call> {
-    let rows: HashSet<(&str, &str)> = run.events().map(|(stage, event)| (&*stage.name, &*event.name)).collect();
+    let rows: HashSet<(&str, &str)> =
+        run.events().map(|(stage, event)| (&*stage.name, &*event.name)).collect();
     let stages = crate::run::stages_of(&run.calls);
-    let is_row = |(call, stage): (&Call, &&str)| call.parent.is_none() || rows.contains(&(*stage, &*call.name));
+    let is_row = |(call, stage): (&Call, &&str)| {
+        call.parent.is_none() || rows.contains(&(*stage, &*call.name))
+    };
     let mut is_kept: Vec<bool> = run.calls.iter().zip(&stages).map(is_row).collect();
     for (at, call) in run.calls.iter().enumerate().rev() {
         if let Some(parent) = call.parent {
@@ -136,13 +152,24 @@ fn pruned(run: &Run) -> Vec<Call> {
     for (at, call) in run.calls.iter().enumerate() {
         if is_kept[at] {
             positions[at] = Some(calls.len());
-            calls.push(Call { parent: call.parent.and_then(|parent| positions[parent]), ..call.clone() });
+            calls.push(Call {
+                parent: call.parent.and_then(|parent| positions[parent]),
+                ..call.clone()
+            });
         } else if let Some(parent) = call.parent {
             dropped[parent] += call.time;
         }
     }
-    for (parent, time) in positions.into_iter().zip(dropped).filter(|(parent, time)| parent.is_some() && *time > 0.0) {
-        calls.push(Call { parent, name: FILTERED.to_owned(), time, self_time: time, ..Call::default() });
+    for (parent, time) in
+        positions.into_iter().zip(dropped).filter(|(parent, time)| parent.is_some() && *time > 0.0)
+    {
+        calls.push(Call {
+            parent,
+            name: FILTERED.to_owned(),
+            time,
+            self_time: time,
+            ..Call::default()
+        });
     }
     calls
 }

@@ -51,12 +51,22 @@ const RARE_COLUMNS: [Column; 10] = [
 ];
 
 pub fn csv(runs: &[Run]) -> String {
-    let is_used = |column: &Column| runs.iter().flat_map(Run::events).any(|(_, event)| column.1(event).is_some());
-    let columns: Vec<Column> = COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect();
-    let mut table = Table::new(["run", "ranks", "stage", "event"].into_iter().chain(columns.iter().map(|column| column.0)));
+    let is_used = |column: &Column| {
+        runs.iter().flat_map(Run::events).any(|(_, event)| column.1(event).is_some())
+    };
+    let columns: Vec<Column> =
+        COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect();
+    let mut table = Table::new(
+        ["run", "ranks", "stage", "event"].into_iter().chain(columns.iter().map(|column| column.0)),
+    );
     for run in runs {
         for (stage, event) in run.events() {
-            let names = [run.origin.label.clone(), full(run.ranks.map(f64::from)), stage.name.clone(), event.name.clone()];
+            let names = [
+                run.origin.label.clone(),
+                full(run.ranks.map(f64::from)),
+                stage.name.clone(),
+                event.name.clone(),
+            ];
             table.row(names.into_iter().chain(columns.iter().map(|column| full(column.1(event)))));
         }
     }
@@ -73,25 +83,44 @@ pub fn markdown(run: &Run) -> String {
     for line in summary(run).into_iter().chain(command_line(run)).chain(notes) {
         text += &format!("- {}\n", safe::markdown(&line));
     }
-    let mut stages = Table::new(["Stage", "Mean time (s)", "%T", "Flops", "Messages", "Reductions"]);
+    let mut stages =
+        Table::new(["Stage", "Mean time (s)", "%T", "Flops", "Messages", "Reductions"]);
     for stage in run.stages.iter().filter(|stage| stage.work.time.mean.is_some()) {
         let work = &stage.work;
-        let times = [safe::name(&stage.name), known(work.time.mean, short), tenths(stage.of_run.time)];
-        stages.row(times.into_iter().chain([work.flops.sum, work.messages, work.reductions].map(|sum| known(sum, count))));
+        let times =
+            [safe::name(&stage.name), known(work.time.mean, short), tenths(stage.of_run.time)];
+        stages.row(
+            times.into_iter().chain(
+                [work.flops.sum, work.messages, work.reductions].map(|sum| known(sum, count)),
+            ),
+        );
     }
     if !stages.is_empty() {
         text += &format!("\n{}", stages.markdown());
     }
     for stage in run.stages.iter().filter(|stage| !stage.events.is_empty()) {
-        let mut events = Table::new(["Event", "Count", "Time (s)", "Ratio", "%T", "Flop", "Ratio", "Mess", "AvgLen", "Reduct", "Mflop/s"]);
+        let mut events = Table::new([
+            "Event", "Count", "Time (s)", "Ratio", "%T", "Flop", "Ratio", "Mess", "AvgLen",
+            "Reduct", "Mflop/s",
+        ]);
         for event in &stage.events {
             let work = &event.work;
-            let time = [known(work.count.max, count), known(work.time.largest(), short), tenths(work.time.ratio)];
-            let flops = [known(event.of_run.time, |share| format!("{share:.0}")), known(work.flops.max, count), tenths(work.flops.ratio)];
-            let rest = [work.messages, work.message_length, work.reductions, event.mflops].map(|figure| known(figure, count));
+            let time = [
+                known(work.count.max, count),
+                known(work.time.largest(), short),
+                tenths(work.time.ratio),
+            ];
+            let flops = [
+                known(event.of_run.time, |share| format!("{share:.0}")),
+                known(work.flops.max, count),
+                tenths(work.flops.ratio),
+            ];
+            let rest = [work.messages, work.message_length, work.reductions, event.mflops]
+                .map(|figure| known(figure, count));
             events.row([safe::name(&event.name)].into_iter().chain(time).chain(flops).chain(rest));
         }
-        text += &format!("\n### {}\n\n{}", safe::markdown(&safe::name(&stage.name)), events.markdown());
+        text +=
+            &format!("\n### {}\n\n{}", safe::markdown(&safe::name(&stage.name)), events.markdown());
     }
     text
 }
@@ -101,8 +130,14 @@ pub fn times(run: &Run) -> String {
     let mut table = Table::new(["Event", "Time (s)", "%T", "Under"]).left([0, 3]);
     for (stage, event) in run.events() {
         let time = known(event.work.time.largest(), short);
-        table.row([safe::name(&event.name), time, tenths(event.of_run.time), safe::name(&stage.name)]);
+        table.row([
+            safe::name(&event.name),
+            time,
+            tenths(event.of_run.time),
+            safe::name(&stage.name),
+        ]);
     }
-    let lines: String = summary(run).iter().map(|line| format!("{}\n", safe::terminal(line))).collect();
+    let lines: String =
+        summary(run).iter().map(|line| format!("{}\n", safe::terminal(line))).collect();
     format!("{lines}\n{}", table.text())
 }

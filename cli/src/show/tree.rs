@@ -24,7 +24,9 @@ pub fn render(run: &Run) -> String {
         let call = &run.calls[at];
         let stated = if depth > DEEPEST_INDENT { format!("[{depth}] ") } else { String::new() };
         let name = "  ".repeat(depth.min(DEEPEST_INDENT)) + &stated + &safe::name(&call.name);
-        let times = [call.time, call.self_time].into_iter().flat_map(|time| [short(time), share(run, Some(time))]);
+        let times = [call.time, call.self_time]
+            .into_iter()
+            .flat_map(|time| [short(time), share(run, Some(time))]);
         table.row([name, call.count.map(count).unwrap_or_default()].into_iter().chain(times));
     }
     table.text()
@@ -36,14 +38,22 @@ fn flat(run: &Run) -> String {
         let time = stage.work.time.mean;
         table.row([safe::name(&stage.name), String::new(), known(time, short), share(run, time)]);
         let mut events: Vec<_> = stage.events.iter().collect();
-        events.sort_by(|a, b| b.work.time.max.unwrap_or(0.0).total_cmp(&a.work.time.max.unwrap_or(0.0)));
+        events.sort_by(|a, b| {
+            b.work.time.max.unwrap_or(0.0).total_cmp(&a.work.time.max.unwrap_or(0.0))
+        });
         for event in events {
             let (work, name) = (&event.work, safe::name(&event.name));
             let share = known(event.of_run.time, |share| format!("{share:.0}%"));
-            table.row([format!("  {name}"), known(work.count.max, count), known(work.time.max, short), share]);
+            table.row([
+                format!("  {name}"),
+                known(work.count.max, count),
+                known(work.time.max, short),
+                share,
+            ]);
         }
     }
-    table.text() + "\nThis log has no call tree. Its events include one another, so their times don't add up.\n"
+    table.text()
+        + "\nThis log has no call tree. Its events include one another, so their times don't add up.\n"
 }
 
 pub fn folded(run: &Run) -> Result<String> {

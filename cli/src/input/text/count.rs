@@ -39,7 +39,8 @@ impl Reading<'_> {
 pub fn readings(start: &str, indent: usize, spaced: bool) -> Vec<Reading<'_>> {
     let (before, last) = split_last_word(start);
     let (name, count) = split_last_word(before);
-    let apart = figures::ratio(last).zip(figures::figure(count).filter(|_| is_digits(count) || count == "n/a"));
+    let apart = figures::ratio(last)
+        .zip(figures::figure(count).filter(|_| is_digits(count) || count == "n/a"));
     let apart = apart.map(|(ratio, value)| Reading {
         name,
         count: value,
@@ -48,7 +49,8 @@ pub fn readings(start: &str, indent: usize, spaced: bool) -> Vec<Reading<'_>> {
         end: before.len(),
     });
     // Only a ratio of ten or more fills its field, and so touches the count.
-    let count_digits = 1..if !spaced && is_ratio(last) && last.len() < 32 { last.len() - 3 } else { 0 };
+    let count_digits =
+        1..if !spaced && is_ratio(last) && last.len() < 32 { last.len() - 3 } else { 0 };
     let together = count_digits.filter_map(|digits| {
         let (count, ratio) = last.split_at(digits);
         (!count.starts_with('0') && !ratio.starts_with('0')).then_some(Reading {

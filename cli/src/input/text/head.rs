@@ -73,7 +73,11 @@ pub fn headings(lines: &[Line]) -> Result<Option<(Option<Layout>, usize)>> {
          where later versions give a count, so this log can't be read; rerun with PETSc 3",
         lines[0].number
     );
-    let layout = Layout { memory: text.contains("Malloc"), gpu: text.contains("GPU"), sync: text.contains("Sync") };
+    let layout = Layout {
+        memory: text.contains("Malloc"),
+        gpu: text.contains("GPU"),
+        sync: text.contains("Sync"),
+    };
     // A heading that was cut at the right says nothing of the last columns.
     Ok(Some((text.contains("Total").then_some(layout), length)))
 }
@@ -101,7 +105,9 @@ pub fn identify(run: &mut Run, lines: &[&Line]) {
             about.version = up_to_next_item(at + 1);
         }
     }
-    let is_host = |&at: &usize| word(at) == "named" && word(at + 2) == "with" && word(at + 4).starts_with("process");
+    let is_host = |&at: &usize| {
+        word(at) == "named" && word(at + 2) == "with" && word(at + 4).starts_with("process")
+    };
     let Some(named) = (0..words.len()).rfind(is_host) else { return };
     run.ranks = word(named + 3).parse().ok().filter(|&ranks| ranks > 0);
     about.host = Some(word(named + 1).to_owned());

@@ -33,7 +33,8 @@ pub fn plain(raw: &str) -> Cow<'_, str> {
 /// `line` without the quoting and the labels of the launchers that we know.
 pub fn without_known_prefix(line: &str) -> &str {
     let line = unquoted(line);
-    let is_rank = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit() || b == b',');
+    let is_rank =
+        |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit() || b == b',');
     let label = line.trim_start();
     let open_mpi = || label.split_once("<stdout>:").or_else(|| label.split_once("<stderr>:"));
     let mpich = || label.strip_prefix('[')?.split_once(']').filter(|split| is_rank(split.0));
@@ -42,7 +43,9 @@ pub fn without_known_prefix(line: &str) -> &str {
 }
 
 fn unquoted(mut line: &str) -> &str {
-    while let Some(rest) = [">", "&gt;"].iter().find_map(|mark| line.trim_start().strip_prefix(mark)) {
+    while let Some(rest) =
+        [">", "&gt;"].iter().find_map(|mark| line.trim_start().strip_prefix(mark))
+    {
         line = rest;
     }
     line
@@ -97,7 +100,8 @@ pub fn unprefixed(numbered: &[(u64, String)]) -> Vec<Line<'_>> {
     // Our own names may hold anything, so there only the banner is trusted.
     let is_own = numbered.first().is_some_and(|line| own::banner(&line.1).is_some());
     let trusted = if is_own { 1 } else { numbered.len() };
-    let mut landmarks: Vec<_> = numbered[..trusted].iter().map(|line| Prefix::of_landmark(&line.1)).collect();
+    let mut landmarks: Vec<_> =
+        numbered[..trusted].iter().map(|line| Prefix::of_landmark(&line.1)).collect();
     landmarks.resize(numbered.len(), None);
     let mut prefix = landmarks.iter().find_map(|landmark| *landmark);
     let mut lines = Vec::with_capacity(numbered.len());
@@ -135,7 +139,8 @@ pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
     let mut rejoined: Vec<Line> = Vec::new();
     let mut previous: Option<&Line> = None;
     for line in lines {
-        let cut = previous.filter(|previous| previous.width == column && previous.number + 1 == line.number);
+        let cut = previous
+            .filter(|previous| previous.width == column && previous.number + 1 == line.number);
         match (cut, rejoined.last_mut()) {
             (Some(cut), Some(last)) => {
                 let gap = line.indent + usize::from(cut.ends_in_space);

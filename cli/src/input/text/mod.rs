@@ -11,8 +11,8 @@ mod row;
 mod summary;
 mod trailer;
 
-pub use own::END;
 pub use lines::{plain, without_known_prefix};
+pub use own::END;
 
 use anyhow::Result;
 
@@ -20,10 +20,11 @@ use crate::run::Run;
 
 /// Whether this is the line that opens a table.
 pub fn is_banner(line: &str) -> bool {
-    let is_petsc = figures::split_at_words(line, "Performance Summary:").is_some_and(|(before, _)| {
-        // Mail may have left the first word on the line above.
-        before.trim_end().ends_with("PETSc") || without_known_prefix(before).trim().is_empty()
-    });
+    let is_petsc =
+        figures::split_at_words(line, "Performance Summary:").is_some_and(|(before, _)| {
+            // Mail may have left the first word on the line above.
+            before.trim_end().ends_with("PETSc") || without_known_prefix(before).trim().is_empty()
+        });
     (is_petsc || own::banner(line).is_some()) && !row::looks_like_row(line)
 }
 

@@ -8,18 +8,39 @@ use super::{head, own_tree};
 use crate::run::{Run, Setting};
 
 const LABELS: [&str; 12] = [
-    "Program:", "Started:", "Ranks:", "Hosts:", "User:", "CPU:", "MPI:", "Build:", "Size:",
-    "Metadata:", "Profiler:", "Note:",
+    "Program:",
+    "Started:",
+    "Ranks:",
+    "Hosts:",
+    "User:",
+    "CPU:",
+    "MPI:",
+    "Build:",
+    "Size:",
+    "Metadata:",
+    "Profiler:",
+    "Note:",
 ];
 
 /// The titles of the sections that hold warnings.
-const WARNINGS: [&str; 4] = ["PARTIAL REPORT", "Where the ranks stood", "Reasons to distrust this run", "Notices"];
+const WARNINGS: [&str; 4] =
+    ["PARTIAL REPORT", "Where the ranks stood", "Reasons to distrust this run", "Notices"];
 
 /// How the other sections begin.
 const TITLES: [&str; 13] = [
-    "Merged from the ranks'", "Call tree:", "Call tree of the other", "Imbalance:", "Communication:",
-    "Efficiency:", "Single calls:", "Counters:", "Objects by class:", "Never destroyed,", "Memory:",
-    "Measured seconds for", END,
+    "Merged from the ranks'",
+    "Call tree:",
+    "Call tree of the other",
+    "Imbalance:",
+    "Communication:",
+    "Efficiency:",
+    "Single calls:",
+    "Counters:",
+    "Objects by class:",
+    "Never destroyed,",
+    "Memory:",
+    "Measured seconds for",
+    END,
 ];
 
 /// The last line of a table that `show` wrote from another profiler's log.
@@ -41,7 +62,8 @@ pub fn header(run: &mut Run, lines: &[Line]) -> usize {
     run.about.version = banner(&lines[0].text).map(|(_, version)| format!("flopsheet {version}"));
     let ends = |line: &Line| {
         let starts = ["Max Max/Min", "Summary of Stages:", "Event Count", "--- Event Stage"];
-        starts.iter().any(|words| after_words(&line.text, words).is_some()) || head::total(&line.text).is_some()
+        starts.iter().any(|words| after_words(&line.text, words).is_some())
+            || head::total(&line.text).is_some()
     };
     let length = lines.iter().position(ends).unwrap_or(lines.len());
     read_items(run, &lines[1..length.max(1)], &LABELS);
@@ -84,7 +106,8 @@ fn read_item(run: &mut Run, label: &str, text: &str) {
         }
         "Hosts:" => {
             let names = text.split_once('(').map_or(text, |split| split.1);
-            about.host = names.split([',', ')']).next().filter(|name| !name.is_empty()).map(str::to_owned);
+            about.host =
+                names.split([',', ')']).next().filter(|name| !name.is_empty()).map(str::to_owned);
         }
         "CPU:" | "MPI:" | "Build:" => {
             let value = text.rsplit_once("; clock:").map_or(text, |split| split.0);
@@ -105,7 +128,8 @@ fn read_item(run: &mut Run, label: &str, text: &str) {
 pub fn sections(run: &mut Run, lines: &[Line]) -> usize {
     let costs = lines.iter().position(|line| title(line) == Some("Measured seconds for"));
     // The last sentence ends in a full stop, however it was wrapped.
-    let last = |at: usize| (at..lines.len()).find(|&at| lines[at].text.ends_with('.')).map(|at| at + 1);
+    let last =
+        |at: usize| (at..lines.len()).find(|&at| lines[at].text.ends_with('.')).map(|at| at + 1);
     let end = lines.iter().position(|line| line.text == END).map(|at| at + 1);
     let length = end.or(costs.and_then(last)).unwrap_or(lines.len());
     read_items(run, &lines[..length], &["Built:"]);
@@ -117,14 +141,20 @@ fn read_section(run: &mut Run, section: &[Line]) {
         Some("Call tree:") => own_tree::read(run, section),
         Some("Measured seconds for") => {
             let text = single_spaced(&joined(section));
-            let cost = |what: &str| figure(text.split_once(what)?.1.split(' ').next()?.trim_end_matches([',', '.']))?;
+            let cost = |what: &str| {
+                figure(text.split_once(what)?.1.split(' ').next()?.trim_end_matches([',', '.']))?
+            };
             run.latency.clock = cost("a clock read ");
             run.latency.barrier = cost("a barrier ");
             run.latency.empty_message = cost("an empty message ");
         }
         Some(title) if WARNINGS.contains(&title) => {
             let text = single_spaced(&joined(&section[1..]));
-            run.warnings.push(if WARNINGS[..2].contains(&title) { format!("{title}: {text}") } else { text });
+            run.warnings.push(if WARNINGS[..2].contains(&title) {
+                format!("{title}: {text}")
+            } else {
+                text
+            });
         }
         _ => {}
     }

@@ -22,13 +22,24 @@ pub fn read(run: &mut Run, section: &[Line]) {
 }
 
 fn tree(run_time: Option<f64>, section: &[Line]) -> Option<Vec<Call>> {
-    let rows = &section[1 + section.iter().position(|line| line.text.ends_with("%Run") && !line.text.ends_with("Time %Run"))?..];
+    let rows = &section[1 + section
+        .iter()
+        .position(|line| line.text.ends_with("%Run") && !line.text.ends_with("Time %Run"))?..];
     let margin = rows.first()?.indent;
-    let mut calls = vec![Call { name: MAIN_STAGE.to_owned(), is_stage: true, time: run_time?, ..Call::default() }];
+    let mut calls = vec![Call {
+        name: MAIN_STAGE.to_owned(),
+        is_stage: true,
+        time: run_time?,
+        ..Call::default()
+    }];
     let mut open = vec![0];
-    let is_piece = |line: &Line| line.text.split_ascii_whitespace().all(|word| is_figure(word) || is_digits(word));
+    let is_piece = |line: &Line| {
+        line.text.split_ascii_whitespace().all(|word| is_figure(word) || is_digits(word))
+    };
     // A row has its percentage before the next one begins, so a line without one is part of a name.
-    for row in rows.chunk_by(|line, next| is_piece(next) || !(line.text.contains('%') || is_piece(line))) {
+    for row in
+        rows.chunk_by(|line, next| is_piece(next) || !(line.text.contains('%') || is_piece(line)))
+    {
         let (mut call, stated_depth) = call(&joined(row))?;
         let depth = stated_depth.unwrap_or(row[0].indent.checked_sub(margin)? / 2);
         let parent = *open.get(depth)?;
@@ -42,9 +53,16 @@ fn tree(run_time: Option<f64>, section: &[Line]) -> Option<Vec<Call>> {
         }
     }
     let mut sums: Vec<f64> = calls.iter().map(|call| call.self_time).collect();
-    calls.iter().filter_map(|call| Some((call.parent?, call.time))).for_each(|(parent, time)| sums[parent] += time);
+    calls
+        .iter()
+        .filter_map(|call| Some((call.parent?, call.time)))
+        .for_each(|(parent, time)| sums[parent] += time);
     // Each figure has four digits.
-    calls.iter().zip(sums).all(|(call, sum)| (sum - call.time).abs() <= 2e-3 * call.time).then_some(calls)
+    calls
+        .iter()
+        .zip(sums)
+        .all(|(call, sum)| (sum - call.time).abs() <= 2e-3 * call.time)
+        .then_some(calls)
 }
 
 fn is_figure(word: &str) -> bool {
@@ -59,7 +77,8 @@ fn call(text: &str) -> Option<(Call, Option<usize>)> {
     label = &label[..label.len() - usize::from(count.is_some())];
     let is_stage = label.len() > 1 && label.last() == Some(&"(stage)");
     label = &label[..label.len() - usize::from(is_stage)];
-    let stated = label.first()?.strip_prefix('[').and_then(|depth| depth.strip_suffix(']')?.parse().ok());
+    let stated =
+        label.first()?.strip_prefix('[').and_then(|depth| depth.strip_suffix(']')?.parse().ok());
     let depth = stated.filter(|&depth| depth > DEEPEST_INDENT && label.len() > 1);
     let name = escape::unescape(&label[usize::from(depth.is_some())..].join(" ")).into_owned();
     let self_time = if figures.len() > 3 { figure(figures[figures.len() - 2])?? } else { 0.0 };

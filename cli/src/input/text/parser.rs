@@ -55,7 +55,8 @@ struct Parser<'a> {
 
 /// The runs in `lines`.
 pub fn runs(lines: &[Line]) -> Result<Vec<Run>> {
-    let mut parser = Parser { lines, at: 0, unknown_from: 0, table: Table::default(), runs: Vec::new() };
+    let mut parser =
+        Parser { lines, at: 0, unknown_from: 0, table: Table::default(), runs: Vec::new() };
     while parser.at < lines.len() {
         let Some(taken) = parser.step()? else {
             parser.at += 1;
@@ -78,7 +79,11 @@ impl<'a> Parser<'a> {
         if self.at == 0 && is_banner(text) {
             self.table.has_banner = true;
             self.table.is_own = own::banner(text).is_some();
-            return Ok(Some(if self.table.is_own { own::header(&mut self.table.run, rest) } else { 1 }));
+            return Ok(Some(if self.table.is_own {
+                own::header(&mut self.table.run, rest)
+            } else {
+                1
+            }));
         }
         if self.table.is_own && self.table.is_closed && self.table.part == Part::Events {
             let taken = own::sections(&mut self.table.run, rest);
@@ -117,7 +122,8 @@ impl<'a> Parser<'a> {
         if self.table.part == Part::Above && !self.table.is_own {
             const HEAD_LINES: usize = 48;
             let above = &self.lines[self.at.saturating_sub(HEAD_LINES)..self.at];
-            let after = self.runs.last().and_then(|run| run.origin.lines).map_or(0, |lines| lines.1);
+            let after =
+                self.runs.last().and_then(|run| run.origin.lines).map_or(0, |lines| lines.1);
             let is_head = |line: &&Line| line.number > after && !line.text.starts_with('#');
             head::identify(&mut self.table.run, &above.iter().filter(is_head).collect::<Vec<_>>());
         }
@@ -128,9 +134,11 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(&mut self) {
-        let Table { mut run, part, has_banner, is_own, is_closed, .. } = std::mem::take(&mut self.table);
+        let Table { mut run, part, has_banner, is_own, is_closed, .. } =
+            std::mem::take(&mut self.table);
         let has_header = run.time().is_some() || run.ranks.is_some();
-        let has_figures = |stage: &Stage| stage.work.time.mean.is_some() || !stage.events.is_empty();
+        let has_figures =
+            |stage: &Stage| stage.work.time.mean.is_some() || !stage.events.is_empty();
         if !has_header && !run.stages.iter().any(has_figures) && run.notes.is_empty() {
             return;
         }
@@ -142,15 +150,22 @@ impl<'a> Parser<'a> {
             summary::correct_message_lengths(&mut run);
         }
         if has_header && part <= Part::Events && !is_closed {
-            let text = "the log breaks off here, before the end of its event rows, so some may be missing";
+            let text =
+                "the log breaks off here, before the end of its event rows, so some may be missing";
             run.notes.push(Note::at(run.origin.lines.map_or(0, |lines| lines.1), text));
         }
-        let warned = run.warnings.iter().any(|warning| warning.contains("debugging option") || warning.contains("DEBUG BUILD"));
+        let warned = run
+            .warnings
+            .iter()
+            .any(|warning| warning.contains("debugging option") || warning.contains("DEBUG BUILD"));
         let configure = run.about.build.iter().find(|setting| setting.name == "configure");
-        let last_choice = configure.and_then(|c| c.value.split(' ').rev().find_map(|o| o.strip_prefix("--with-debugging")));
+        let last_choice = configure.and_then(|c| {
+            c.value.split(' ').rev().find_map(|o| o.strip_prefix("--with-debugging"))
+        });
         let configured = last_choice.map(|value| matches!(value, "" | "=1" | "=yes" | "=true"));
         let unwarned = (has_banner && !is_own && part >= Part::Events).then_some(false);
-        run.about.debug_build = warned.then_some(true).or(run.about.debug_build).or(configured).or(unwarned);
+        run.about.debug_build =
+            warned.then_some(true).or(run.about.debug_build).or(configured).or(unwarned);
         run.warnings.retain(|warning| !warning.is_empty());
         let mut seen = HashSet::new();
         run.warnings.retain(|warning| seen.insert(warning.clone()));
@@ -170,7 +185,9 @@ impl<'a> Parser<'a> {
             table.run.warnings.push(String::new());
         } else if text.starts_with("####") {
             table.in_warning = false;
-        } else if let Some(warning) = table.run.warnings.last_mut().filter(|_| table.in_warning && !inside.is_empty()) {
+        } else if let Some(warning) =
+            table.run.warnings.last_mut().filter(|_| table.in_warning && !inside.is_empty())
+        {
             *warning += if warning.is_empty() { "" } else { " " };
             *warning += &single_spaced(inside);
         }
@@ -182,11 +199,21 @@ impl<'a> Parser<'a> {
             return None;
         }
         let more = rest[1..].iter().take(3).take_while(|line| is_only_figures(&line.text)).count();
-        let read = (1..=1 + more).rev().find_map(|taken| Some((head::total(&joined(&rest[..taken]))?, taken)));
+        let read = (1..=1 + more)
+            .rev()
+            .find_map(|taken| Some((head::total(&joined(&rest[..taken]))?, taken)));
         let is_first = rest[0].text.starts_with("Time");
-        let expected = self.table.part == Part::Totals || (self.table.part == Part::Above && self.table.has_banner);
+        let expected = self.table.part == Part::Totals
+            || (self.table.part == Part::Above && self.table.has_banner);
         let Some(((field, figure), taken)) = read.filter(|_| is_first || expected) else {
-            return expected.then(|| self.note(format!("can't read this total, so it is unknown: {}", quoted(&rest[0].text)))).map(|()| 1);
+            return expected
+                .then(|| {
+                    self.note(format!(
+                        "can't read this total, so it is unknown: {}",
+                        quoted(&rest[0].text)
+                    ))
+                })
+                .map(|()| 1);
         };
         self.enter(Part::Totals, is_first);
         *field(&mut self.table.run.totals) = figure;
@@ -199,7 +226,11 @@ impl<'a> Parser<'a> {
         }
         let Some((stage, taken)) = summary::stage(rest) else {
             let is_row = self.table.part == Part::Summary && rest[0].text.matches(':').count() > 1;
-            return is_row.then(|| self.note(format!("can't read this stage's row: {}", quoted(&rest[0].text)))).map(|()| 1);
+            return is_row
+                .then(|| {
+                    self.note(format!("can't read this stage's row: {}", quoted(&rest[0].text)))
+                })
+                .map(|()| 1);
         };
         self.enter(Part::Summary, false);
         self.add_stage(stage);
@@ -234,7 +265,8 @@ impl<'a> Parser<'a> {
                 taken += 1;
             }
         } else if table.part == Part::Events {
-            self.table.stage = Some(self.add_stage(Stage { name, number: Some(number), ..Stage::default() }));
+            self.table.stage =
+                Some(self.add_stage(Stage { name, number: Some(number), ..Stage::default() }));
         }
         self.table.is_closed &= self.table.part != Part::Events;
         taken
@@ -244,7 +276,11 @@ impl<'a> Parser<'a> {
     fn event(&mut self, rest: &[Line]) -> Option<usize> {
         const MOST_PIECES: usize = 12;
         let layout = self.table.layout.filter(|_| self.table.part == Part::Events);
-        let more = rest[1..].iter().take(MOST_PIECES).take_while(|line| is_only_figures(&line.text)).count();
+        let more = rest[1..]
+            .iter()
+            .take(MOST_PIECES)
+            .take_while(|line| is_only_figures(&line.text))
+            .count();
         let spaced = self.table.is_own;
         let read = |taken: usize| {
             let row = match taken {
@@ -252,10 +288,12 @@ impl<'a> Parser<'a> {
                 _ => row::read(&joined(&rest[..taken]), rest[0].indent, layout, spaced),
             };
             // Two whole rows would read as one with a strange name.
-            row.filter(|row| taken == 1 || !row::looks_like_row(&row.event.name)).map(|row| (row, taken))
+            row.filter(|row| taken == 1 || !row::looks_like_row(&row.event.name))
+                .map(|row| (row, taken))
         };
         let (Row { mut event, doubt }, taken) = (1..=1 + more).rev().find_map(read)?;
-        let is_last = !spaced && rest.len() == taken && event.memory.is_none() && event.gpu.is_none();
+        let is_last =
+            !spaced && rest.len() == taken && event.memory.is_none() && event.gpu.is_none();
         if event.name.is_empty() || (is_last && taken == 1 && row::ends_early(&rest[0].text)) {
             return None;
         }
@@ -287,10 +325,12 @@ impl<'a> Parser<'a> {
         const NEARBY: usize = 64;
         let nearby = &self.lines[self.at.saturating_sub(NEARBY)..self.at];
         let is_row_piece = |line: &&Line| line.text.contains("e+") || line.text.contains("e-");
-        let page = nearby.iter().filter(is_row_piece).map(|line| line.width).max().unwrap_or(usize::MAX);
+        let page =
+            nearby.iter().filter(is_row_piece).map(|line| line.width).max().unwrap_or(usize::MAX);
         let was_full = |&at: &usize| {
             let next_word = self.lines[at + 1].text.split(' ').next().unwrap_or_default();
-            self.lines[at].width + 1 + next_word.chars().count() > page && !is_rule(&self.lines[at].text)
+            self.lines[at].width + 1 + next_word.chars().count() > page
+                && !is_rule(&self.lines[at].text)
         };
         match (self.unknown_from..self.at).rev().take_while(was_full).last() {
             Some(first) => single_spaced(&joined(&self.lines[first..self.at])) + " ",
@@ -313,7 +353,9 @@ impl<'a> Parser<'a> {
             return Some(taken);
         } else {
             let stage = table.stage.filter(|_| table.part == Part::Objects)?;
-            table.run.stages[stage].objects.push(trailer::objects(text, table.objects_have_memory)?);
+            table.run.stages[stage]
+                .objects
+                .push(trailer::objects(text, table.objects_have_memory)?);
         }
         Some(1)
     }
@@ -323,7 +365,8 @@ impl<'a> Parser<'a> {
         let text = &*rest[0].text;
         let among_rows = self.table.part == Part::Events && !self.table.is_closed;
         let exponents = text.matches("e+").count() + text.matches("e-").count();
-        let is_piece = is_only_figures(text) && self.unknown_from == self.at && self.table.stage.is_some();
+        let is_piece =
+            is_only_figures(text) && self.unknown_from == self.at && self.table.stage.is_some();
         let is_row = if among_rows {
             is_piece || row::looks_like_row(text) || exponents >= 4
         } else {

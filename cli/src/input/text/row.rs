@@ -49,9 +49,13 @@ pub fn read(text: &str, indent: usize, layout: Option<Layout>, spaced: bool) -> 
         if let [only] = readings[..] {
             row.event.work.count = Figure::printed(only.count, only.ratio);
         } else {
-            let spell = |r: &count::Reading| format!("{} with ratio {:.1}", r.count.unwrap_or(0.0), r.ratio.unwrap_or(0.0));
+            let spell = |r: &count::Reading| {
+                format!("{} with ratio {:.1}", r.count.unwrap_or(0.0), r.ratio.unwrap_or(0.0))
+            };
             let choices = readings.iter().map(spell).collect::<Vec<_>>().join(" or ");
-            row.doubt = Some(format!("its spacing is lost, and its count may be {choices}, so the count is unknown"));
+            row.doubt = Some(format!(
+                "its spacing is lost, and its count may be {choices}, so the count is unknown"
+            ));
         }
         Some(row)
     })
@@ -60,7 +64,8 @@ pub fn read(text: &str, indent: usize, layout: Option<Layout>, spaced: bool) -> 
 /// Whether `text` has the start of a row: a count, a ratio, and then a time or nothing.
 pub fn looks_like_row(text: &str) -> bool {
     let words: Vec<&str> = text.split_ascii_whitespace().collect();
-    let begins_time = |word: &&str| word.as_bytes().get(1).is_none_or(|&b| b == b'.') || is_unmeasured(word);
+    let begins_time =
+        |word: &&str| word.as_bytes().get(1).is_none_or(|&b| b == b'.') || is_unmeasured(word);
     (1..words.len()).any(|at| {
         let has_count = is_digits(words[at - 1]) || words[at].len() > 4;
         has_count && is_ratio(words[at]) && words.get(at + 1).is_none_or(begins_time)
@@ -104,14 +109,17 @@ impl<'a> Words<'a> {
 
     fn with_ratio(&mut self) -> Option<Figure> {
         let max = self.scientific()?;
-        let ratio = self.next().filter(|word| is_ratio(word) || !word.ends_with(|c: char| c.is_ascii_digit()))?;
+        let ratio = self
+            .next()
+            .filter(|word| is_ratio(word) || !word.ends_with(|c: char| c.is_ascii_digit()))?;
         Some(Figure::printed(max, figures::ratio(ratio)?))
     }
 }
 
 fn figures_from_time(words: &mut Words, layout: Option<Layout>) -> Option<Row> {
     let (time, flops) = (words.with_ratio()?, words.with_ratio()?);
-    let [messages, message_length, reductions] = [words.scientific()?, words.scientific()?, words.scientific()?];
+    let [messages, message_length, reductions] =
+        [words.scientific()?, words.scientific()?, words.scientific()?];
     let work = Work { time, flops, messages, message_length, reductions, ..Work::default() };
     let tail: Vec<&str> = std::iter::from_fn(|| words.next()).collect();
     let mut event = Event { work, ..Event::default() };
@@ -127,11 +135,16 @@ fn figures_from_time(words: &mut Words, layout: Option<Layout>) -> Option<Row> {
     } else {
         // Percentages of 1,000 or more that run together can be parted in several ways.
         let layout = layout.unwrap_or_default();
-        let columns = 1 + usize::from(layout.memory) * MEMORY_COLUMNS + usize::from(layout.gpu) * GPU_COLUMNS;
+        let columns =
+            1 + usize::from(layout.memory) * MEMORY_COLUMNS + usize::from(layout.gpu) * GPU_COLUMNS;
         let (shares, rest) = tail.split_at(tail.len().checked_sub(columns)?);
         let most: usize = shares.iter().map(|word| word.len().div_ceil(3)).sum();
-        let is_overfull = shares.len() < 10 && most > 10 && shares.iter().all(|word| is_digits(word));
-        doubt = Some("its percentages run together and can be parted in several ways, so they are unknown".to_owned());
+        let is_overfull =
+            shares.len() < 10 && most > 10 && shares.iter().all(|word| is_digits(word));
+        doubt = Some(
+            "its percentages run together and can be parted in several ways, so they are unknown"
+                .to_owned(),
+        );
         last_columns(rest, Some(layout)).filter(|_| is_overfull)?
     };
     (event.mflops, event.memory, event.gpu, event.sync_time) = last;
@@ -140,7 +153,10 @@ fn figures_from_time(words: &mut Words, layout: Option<Layout>) -> Option<Row> {
 
 /// The ten percentages at the start of `words`, and the words after them. With `part_words`, a
 /// long word is several, each of which after the first fills its three columns.
-fn percentages<'a>(mut words: &'a [&'a str], part_words: bool) -> Option<(Vec<Option<f64>>, &'a [&'a str])> {
+fn percentages<'a>(
+    mut words: &'a [&'a str],
+    part_words: bool,
+) -> Option<(Vec<Option<f64>>, &'a [&'a str])> {
     let mut shares = Vec::with_capacity(10);
     while shares.len() < 10 {
         let word = *words.split_off_first()?;
@@ -152,11 +168,14 @@ fn percentages<'a>(mut words: &'a [&'a str], part_words: bool) -> Option<(Vec<Op
                 if piece[0] == b'0' && piece.len() > 1 {
                     return None;
                 }
-                shares.push(Some(piece.iter().fold(0.0, |sum, digit| sum * 10.0 + f64::from(digit - b'0'))));
+                shares.push(Some(
+                    piece.iter().fold(0.0, |sum, digit| sum * 10.0 + f64::from(digit - b'0')),
+                ));
             }
         } else {
             // Where the stage's percentages don't run together, only they can pass 999.
-            let fits = word.len() <= 3 || shares.len() >= 5 && !word.contains('.') || is_unmeasured(word);
+            let fits =
+                word.len() <= 3 || shares.len() >= 5 && !word.contains('.') || is_unmeasured(word);
             shares.push(figure(word).filter(|_| fits)?);
         }
     }
@@ -179,7 +198,8 @@ fn last_columns(words: &[&str], layout: Option<Layout>) -> Option<LastColumns> {
     let memory = rest.len() == MEMORY_COLUMNS || has_gpu_at(MEMORY_COLUMNS);
     let gpu_at = if memory { MEMORY_COLUMNS } else { 0 };
     let found = Layout { memory, gpu: has_gpu_at(gpu_at), sync: false };
-    let is_whole = (found.gpu || rest.len() == gpu_at) && rest[..gpu_at].iter().all(|word| !word.contains('.'));
+    let is_whole = (found.gpu || rest.len() == gpu_at)
+        && rest[..gpu_at].iter().all(|word| !word.contains('.'));
     if !is_whole || layout.is_some_and(|layout| layout != found) {
         return None;
     }

@@ -12,7 +12,8 @@ pub fn begins_row(text: &str) -> bool {
 /// The stage whose row starts `lines`, and how many lines it takes. Names may hold line breaks.
 pub fn stage(lines: &[Line]) -> Option<(Stage, usize)> {
     const MOST_LINES: usize = 16;
-    let own = 1 + lines[1..].iter().take(MOST_LINES).take_while(|line| !begins_row(&line.text)).count();
+    let own =
+        1 + lines[1..].iter().take(MOST_LINES).take_while(|line| !begins_row(&line.text)).count();
     (1..=own).find_map(|length| Some((row(&joined(&lines[..length]))?, length)))
 }
 
@@ -48,7 +49,8 @@ fn row(text: &str) -> Option<Stage> {
 /// Older tables divide a stage's bytes by the whole run's messages. The version line doesn't tell
 /// which kind a table is, but only the right reading agrees with the stages' shares of the bytes.
 pub fn correct_message_lengths(run: &mut Run) {
-    let (Some(messages), Some(bytes)) = (run.totals.messages.sum, run.totals.message_bytes.sum) else {
+    let (Some(messages), Some(bytes)) = (run.totals.messages.sum, run.totals.message_bytes.sum)
+    else {
         return;
     };
     let error = |divisor: &dyn Fn(&Stage) -> Option<f64>| -> f64 {

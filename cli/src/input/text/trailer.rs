@@ -27,7 +27,11 @@ pub fn objects(text: &str, memory: bool) -> Option<Objects> {
     let words: Vec<&str> = text.split_ascii_whitespace().collect();
     let (class, figures) = words.split_at(words.len().checked_sub(if memory { 4 } else { 2 })?);
     let count = |word: &str| word.parse().ok().filter(|_| is_digits(word) && word.len() < 20);
-    let objects = Objects { class: class.join(" "), created: count(figures[0])?, destroyed: count(figures[1])? };
+    let objects = Objects {
+        class: class.join(" "),
+        created: count(figures[0])?,
+        destroyed: count(figures[1])?,
+    };
     (!class.is_empty()).then_some(objects)
 }
 
@@ -60,7 +64,9 @@ pub fn item(run: &mut Run, lines: &[Line], is_wrapped: bool) -> Option<usize> {
 
 fn options(run: &mut Run, lines: &[Line]) -> usize {
     let begins_option = |line: &Line| {
-        line.text.strip_prefix('-').is_some_and(|name| name.starts_with(|c: char| c.is_alphabetic() || c == '-'))
+        line.text
+            .strip_prefix('-')
+            .is_some_and(|name| name.starts_with(|c: char| c.is_alphabetic() || c == '-'))
     };
     let is_end = |line: &Line| line.text.starts_with("#End") || line.text.starts_with("#PETSc");
     // With no end in sight, what isn't an option is the job's output again.

@@ -2,6 +2,12 @@
 
 mod fits;
 mod formulas;
+mod limits;
 mod machine;
 mod model;
+mod scale;
+mod shared;
 mod support;
+#[cfg(unix)]
+mod sweep;
+mod tables;

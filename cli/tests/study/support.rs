@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use flopsheet::report::*;
 use serde_json::Value;
 
 pub const TOOL: &str = env!("CARGO_BIN_EXE_flopsheet");
@@ -73,6 +74,7 @@ impl Scratch {
 }
 
 /// Whether `program` is installed. Where it isn't, a test skips with a notice, or fails in CI.
+#[cfg(feature = "mpi")]
 pub fn installed(program: &str) -> bool {
     let found = Command::new(program).arg("--version").output().is_ok();
     assert!(found || std::env::var("CI").as_deref() != Ok("true"), "CI must install {program}");
@@ -137,3 +139,66 @@ pub const MACHINE: &str = r#"{
     "reductions": [{"ranks": 2, "seconds": 2e-6}]
   }
 }"#;
+
+/// The quoted path of outside data in `../shared`, or `None` with a notice.
+pub fn shared(name: &str) -> Option<String> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
+    if !path.exists() {
+        eprintln!("skipped: {} is absent", path.display());
+        return None;
+    }
+    Some(format!("'{}'", path.display()))
+}
+
+/// One column of a CSV text.
+pub fn column(csv: &str, name: &str) -> Vec<f64> {
+    let mut lines = csv.lines().map(|line| line.split(',').collect::<Vec<_>>());
+    let at = lines.next().unwrap().iter().position(|heading| *heading == name).unwrap();
+    lines.map(|cells| cells[at].parse().unwrap_or(f64::NAN)).collect()
+}
+
+/// A call path's name and depth, its calls, and its seconds and flops on each rank.
+pub type Called<'a> = (&'a str, usize, f64, f64, f64);
+
+/// The report of a run in which all ranks did the same. The events at depth 1 fill the run.
+pub fn report(ranks: u32, size: Option<f64>, events: &[Called]) -> Report {
+    let stat = |value: f64| Stat { min: value, max: value, sum: value * f64::from(ranks) };
+    let work = |time, flops| Work { time: stat(time), flops: stat(flops), ..Work::default() };
+    let outermost = || events.iter().filter(|event| event.1 == 1);
+    let whole =
+        work(outermost().map(|event| event.3).sum(), outermost().map(|event| event.4).sum());
+    let mut stage =
+        StageRow { name: MAIN_STAGE.to_owned(), ranks, work: whole, ..StageRow::default() };
+    let mut calls = vec![CallNode { time: whole.time, ..CallNode::default() }];
+    let mut open = vec![0];
+    for (order, &(name, depth, count, time, flops)) in (0..).zip(events) {
+        let (name, count, work) = (name.to_owned(), stat(count), work(time, flops));
+        open.truncate(depth);
+        let parent = open.last().copied();
+        calls.push(CallNode {
+            parent,
+            kind: CallKind::Event,
+            name: name.clone(),
+            count,
+            time: work.time,
+            self_time: work.time,
+        });
+        open.push(order + 1);
+        let in_stage = work.map(|stat| stat.sum);
+        stage.events.push(EventRow {
+            name,
+            order,
+            ranks,
+            count,
+            work,
+            in_stage,
+            ..EventRow::default()
+        });
+    }
+    let mut report = Report { ranks, ..Report::default() };
+    (0..ranks).for_each(|rank| report.present.extend(&RankSet::of(rank)));
+    report.run.problem_size = size;
+    report.profile =
+        Profile { totals: Totals { work: whole, ..Totals::default() }, stages: vec![stage], calls };
+    report
+}

@@ -12,7 +12,10 @@ pub use time::{TimeFit, TimeModel};
 use std::fmt;
 
 use serde::Serialize;
+use statrs::statistics::Statistics;
 
+/// Timings on a quiet machine repeat within about this share.
+pub const USUAL_NOISE: f64 = 0.05;
 /// A law whose typical miss is larger than this does not describe the data.
 const MOST_RESIDUAL: f64 = 0.15;
 
@@ -31,6 +34,25 @@ impl Estimate {
     fn spanning(value: f64, others: impl Iterator<Item = f64>) -> Self {
         let (low, high) = others.fold((value, value), |(low, high), x| (low.min(x), high.max(x)));
         Self { value, low, high }
+    }
+
+    /// The mean of positive `values`. Noise in timings is a share of them, so the interval is a
+    /// factor on either side. One value has an interval of no width.
+    pub fn mean(values: &[f64]) -> Self {
+        let value = values.iter().sum::<f64>() / values.len() as f64;
+        let factor = match values.len() {
+            0 | 1 => 1.0,
+            count => {
+                let deviation = values.iter().map(|value| value.ln()).std_dev();
+                (region::student_95(count - 1) * deviation / (count as f64).sqrt()).exp()
+            }
+        };
+        Self { value, low: value / factor, high: value * factor }
+    }
+
+    /// Through a function that only rises or only falls.
+    pub fn map(&self, f: impl Fn(f64) -> f64) -> Self {
+        Self::spanning(f(self.value), [f(self.low), f(self.high)].into_iter())
     }
 
     /// Whether `x` is in the interval.
@@ -93,7 +115,9 @@ pub enum Refusal {
     },
     /// The overhead term can't be told from zero.
     NoOverhead,
-    /// The time does not fall with more ranks.
+    /// The exponent could be anything.
+    OpenExponent,
+    /// The time rises with more ranks, which Amdahl's law rules out.
     NoSpeedup,
 }
 
@@ -123,7 +147,10 @@ impl fmt::Display for Refusal {
             Self::NoOverhead => {
                 f.write_str("these runs show no overhead that grows with the ranks")
             }
-            Self::NoSpeedup => f.write_str("the time doesn't fall with more ranks"),
+            Self::OpenExponent => f.write_str("these runs don't tell how fast the overhead grows"),
+            Self::NoSpeedup => {
+                f.write_str("the time stops falling as ranks are added, which it can't describe")
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ use nalgebra::{Matrix3, Vector3};
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Estimate;
+use crate::study::formulas::bisect;
 
 /// Timings are printed to about four digits, so no fit is trusted to be closer than this.
 const LEAST_SCATTER: f64 = 1e-5;
@@ -128,16 +129,4 @@ impl Region {
         let high = bisect(value, most.max(value), |x| sum(x).low > 0.0);
         Estimate { value, low, high }
     }
-}
-
-/// The least x from `low` to `high` at which `holds`, or `high` if there is none.
-fn bisect(mut low: f64, mut high: f64, holds: impl Fn(f64) -> bool) -> f64 {
-    if holds(low) {
-        return low;
-    }
-    for _ in 0..64 {
-        let middle = (low + high) / 2.0;
-        *(if holds(middle) { &mut high } else { &mut low }) = middle;
-    }
-    high
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::region::{self, Region, Slice, Terms};
-use super::{Estimate, Quality, Refusal};
+use super::{Estimate, Quality, Refusal, USUAL_NOISE};
 use crate::study::formulas::laws::TimeLaw;
 
 /// α is sought in steps of this size, up to [`STEPS`] of them. The least step is nearly log p.
@@ -105,7 +105,7 @@ pub struct TimeFit {
 }
 
 impl TimeFit {
-    /// Fits `model` to points `(ranks, seconds)`, one for each rank count.
+    /// Fits `model` to points `(ranks, seconds)`, one for each rank count, in rising order.
     pub fn new(model: TimeModel, points: &[(f64, f64)]) -> Result<Self, Refusal> {
         let freedom = Refusal::unless_enough(points, model.parameters())?;
         let region = Region::new(model.slices(points), freedom);
@@ -118,7 +118,15 @@ impl TimeFit {
         if grows && overhead.low <= 0.0 {
             return Err(Refusal::NoOverhead);
         }
-        if !grows && parallel.value <= 0.0 {
+        let exponent = grows.then(|| region.shape());
+        if exponent.is_some_and(|exponent| {
+            exponent.low <= STEP && exponent.high >= f64::from(STEPS) * STEP
+        }) {
+            return Err(Refusal::OpenExponent);
+        }
+        let least = points.iter().map(|point| point.1).fold(f64::INFINITY, f64::min);
+        let turns_up = points.last().is_some_and(|last| last.1 > least * (1.0 + USUAL_NOISE));
+        if !grows && (parallel.value <= 0.0 || turns_up) {
             return Err(Refusal::NoSpeedup);
         }
         let fraction = serial.value / (serial.value + parallel.value);
@@ -128,7 +136,7 @@ impl TimeFit {
             serial,
             parallel: (model != TimeModel::WeakOverhead).then_some(parallel),
             overhead: grows.then_some(overhead),
-            exponent: grows.then(|| region.shape()),
+            exponent,
             serial_fraction: (!grows)
                 .then(|| region.root(fraction, (0.0, 1.0), |f, _| [f - 1.0, f, 0.0])),
             fastest_ranks: fastest.map(|ranks| {

@@ -61,6 +61,16 @@ impl TimeLaw {
         self.serial * one + self.parallel * share + self.overhead * growth
     }
 
+    /// The fewest ranks, from one up, that finish in `time`. `None` if no number does.
+    pub fn ranks_for(&self, time: f64) -> Option<f64> {
+        let Some(fastest) = self.fastest_ranks() else {
+            let shared = time - self.serial - self.overhead;
+            return (shared > 0.0).then(|| (self.parallel / shared).max(1.0));
+        };
+        let in_time = |ranks| self.time(ranks) <= time;
+        in_time(fastest).then(|| super::bisect(1.0, fastest, in_time))
+    }
+
     /// The ranks with the least time, (B / (α C))^(1 / (α + 1)) and at least one. `None` where no
     /// overhead grows, so that more ranks are never slower.
     pub fn fastest_ranks(&self) -> Option<f64> {

@@ -9,3 +9,15 @@ pub mod messages;
 pub mod scaling;
 pub mod task_graph;
 pub mod topology;
+
+/// The least x from `low` to `high` at which `holds`, or `high` if there is none.
+pub(crate) fn bisect(mut low: f64, mut high: f64, holds: impl Fn(f64) -> bool) -> f64 {
+    if holds(low) {
+        return low;
+    }
+    for _ in 0..64 {
+        let middle = (low + high) / 2.0;
+        *(if holds(middle) { &mut high } else { &mut low }) = middle;
+    }
+    high
+}

@@ -1,0 +1,116 @@
+//! What stops a series' scaling, in words.
+
+use super::{Remark, remark, workers};
+use crate::nesting::Kind;
+use crate::output::number::{count, percent, seconds, short};
+use crate::study::scale::{Cause, Limit, Limits, Series, Study};
+
+/// A loss outside all events is worth telling from this share of the whole loss.
+const LEAST_UNLOGGED: f64 = 0.15;
+
+fn cause(cause: Cause) -> String {
+    match cause {
+        Cause::New => "the smallest run doesn't have it".to_owned(),
+        Cause::Imbalance(factor) => {
+            format!("the slowest rank takes {} times the mean", short(factor))
+        }
+        Cause::MoreFlops(factor) => format!(
+            "a rank does {} times its share of the flops, so work is repeated or grows",
+            short(factor)
+        ),
+        Cause::Waiting => "most ranks wait for a few".to_owned(),
+        Cause::Communication => {
+            "the time goes into communication, or into waiting for it".to_owned()
+        }
+        Cause::Serial => "the work is not divided among the ranks".to_owned(),
+        Cause::LowerRate(share) => {
+            format!("a rank works at {} of its former flop rate", percent(share))
+        }
+        Cause::Unknown => String::new(),
+    }
+}
+
+/// `earlier` are the greater limits, whose reasons need no repeating.
+fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
+    let is_mesh = matches!(
+        Kind::of(&limit.event),
+        Some(Kind::MeshCreation | Kind::Distribution | Kind::Partition | Kind::Migration)
+    );
+    let part = if is_mesh { " (mesh distribution)" } else { "" };
+    let mut text = format!(
+        "{}{part} in stage {} loses {} ({}), going from {} to {}.",
+        limit.event,
+        limit.stage,
+        seconds(limit.lost),
+        percent(limit.lost / lost),
+        seconds(limit.base_time),
+        seconds(limit.time)
+    );
+    let reasons = |limit: &Limit| {
+        (limit.more_calls.is_some(), limit.slower_calls.as_ref().map(std::mem::discriminant))
+    };
+    if earlier.iter().any(|other| other.event == limit.event && reasons(other) == reasons(limit)) {
+        return remark("Limit", text + " The cause is as above.");
+    }
+    if let Some(more) = &limit.more_calls {
+        let whose =
+            if more.event == limit.event { "its".to_owned() } else { format!("{}'s", more.event) };
+        let (from, to) = (count(more.base_calls), count(more.calls));
+        text += &format!(
+            " More iterations cost {}: {whose} calls grow from {from} to {to}.",
+            seconds(more.lost)
+        );
+    }
+    if let Some(why) = limit.slower_calls.map(cause) {
+        text += &match &limit.more_calls {
+            Some(more) => format!(" Slower ones cost {}", seconds(limit.lost - more.lost)),
+            None => " The loss is in each call, not in more calls".to_owned(),
+        };
+        text += &if why.is_empty() { ".".to_owned() } else { format!(": {why}.") };
+    }
+    if let Some(event) = &limit.waiting_in {
+        text += &format!(" They wait in {event}.");
+    }
+    if !limit.callers.is_empty() {
+        text += &format!(" It holds up {}.", limit.callers.join(", "));
+    }
+    remark("Limit", text)
+}
+
+fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
+    let [first, last] = [0, series.steps.len() - 1].map(|at| &study.points[series.steps[at].point]);
+    let mut text = format!(
+        "On {}, {} of {} are beyond perfect scaling from {}",
+        workers(study, last.workers()),
+        seconds(limits.lost),
+        seconds(last.time.value),
+        first.workers()
+    );
+    let mut stages: Vec<_> =
+        limits.stages.iter().filter(|stage| stage.lost >= 0.05 * limits.lost).collect();
+    stages.sort_by(|a, b| b.lost.total_cmp(&a.lost));
+    if limits.stages.len() > 1 && !stages.is_empty() {
+        let parts: Vec<_> = stages
+            .iter()
+            .map(|stage| format!("{} in {}", seconds(stage.lost), stage.stage))
+            .collect();
+        text += &format!(": {}", parts.join("; "));
+    }
+    remark("Time lost", text + ".")
+}
+
+pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
+    let Some(limits) = &series.limits else { return Vec::new() };
+    let unlogged =
+        limits.stages.iter().filter(|stage| stage.outside_events >= LEAST_UNLOGGED * limits.lost);
+    let unlogged = unlogged.map(|stage| {
+        let lost = seconds(stage.outside_events);
+        remark("Not logged", format!("At least {lost} of the loss in {} is in no event. Log more of that stage to find it.", stage.stage))
+    });
+    let events = limits
+        .events
+        .iter()
+        .enumerate()
+        .map(|(at, each)| limit(each, &limits.events[..at], limits.lost));
+    [loss(study, series, limits)].into_iter().chain(events).chain(unlogged).collect()
+}

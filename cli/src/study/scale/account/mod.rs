@@ -1,0 +1,244 @@
+//! A study in words and tables, which the text and the page both show.
+
+mod fits;
+mod limits;
+
+use super::{Kind, Point, Reach, Series, SizeUp, Step, Study};
+use crate::output::Table;
+use crate::output::number::{count, known, percent, plural, seconds, short};
+use crate::study::fit::USUAL_NOISE;
+
+/// A part of the account.
+#[derive(Clone, Debug)]
+pub struct Section {
+    /// Its heading.
+    pub title: String,
+    /// Its figures.
+    pub table: Table,
+    /// What they mean.
+    pub remarks: Vec<Remark>,
+}
+
+/// Some sentences under a short lead.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Remark {
+    /// What they are about.
+    pub topic: &'static str,
+    /// The sentences.
+    pub text: String,
+}
+
+fn remark(topic: &'static str, text: String) -> Remark {
+    Remark { topic, text }
+}
+
+/// How many runs there are, and the best of them.
+pub fn overview(study: &Study) -> String {
+    let runs = study.points.iter().map(|point| point.repeats).sum();
+    let best =
+        study.points.iter().find(|point| point.efficiency == 1.0).unwrap_or(&study.points[0]);
+    format!(
+        "{} at {}. Efficiency is against the cheapest, size {} on {}, which costs {} {}-seconds for a unit of size. Rate is size a second.",
+        plural(runs, "run"),
+        plural(study.points.len(), "point"),
+        count(best.size),
+        workers(study, best.workers()),
+        short(study.best_unit_cost),
+        study.worker(),
+    )
+}
+
+/// A section for each series, then for the points in none, and for size-up.
+pub fn sections(study: &Study) -> Vec<Section> {
+    let mut sections: Vec<_> = study.series.iter().map(|series| of_series(study, series)).collect();
+    let loose = study.loose_points();
+    if !loose.is_empty() {
+        let title = if sections.is_empty() { "Runs" } else { "Runs in no series" }.to_owned();
+        let rows: Vec<_> = loose.into_iter().map(|point| (point, None)).collect();
+        let text = "A series needs two rank counts with one size, or with one size for each rank.";
+        sections.push(Section {
+            title,
+            table: table(study, None, &rows),
+            remarks: vec![remark("No series", text.to_owned())],
+        });
+    }
+    sections.extend(study.size_up.as_ref().map(|size_up| of_size_up(study, size_up)));
+    sections
+}
+
+/// A series' short name, for a legend.
+pub fn name(study: &Study, series: &Series) -> String {
+    let threads =
+        series.threads.map(|threads| format!(", {} a rank", plural(threads as usize, "thread")));
+    let size = match series.kind {
+        Kind::Strong => format!("size {}", count(series.size)),
+        Kind::Weak => format!("size {} a {}", count(series.size), study.worker()),
+    };
+    size + &threads.unwrap_or_default()
+}
+
+/// Such as `64 ranks`.
+pub fn workers(study: &Study, count: f64) -> String {
+    plural(count.round() as usize, study.worker())
+}
+
+/// With a decimal, so that one can see on which side of the line it falls.
+fn share(efficiency: f64) -> String {
+    format!("{:.1}%", 100.0 * efficiency)
+}
+
+fn table(study: &Study, kind: Option<Kind>, rows: &[(&Point, Option<&Step>)]) -> Table {
+    type Cell<'a> = &'a dyn Fn(&Point, Option<&Step>) -> String;
+    let of_step = |figure: fn(&Step) -> String| {
+        move |_: &Point, step: Option<&Step>| step.map(figure).unwrap_or_default()
+    };
+    let (strong, repeated) = (kind == Some(Kind::Strong), rows.iter().any(|row| row.0.repeats > 1));
+    let iso_size = format!("Size for {}", percent(study.line));
+    let error = |point: &Point| {
+        Some(point.time.high / point.time.value - 1.0).filter(|_| point.repeats > 1)
+    };
+    let columns: [(bool, &str, Cell); 13] = [
+        (true, "Ranks", &|point, _| point.ranks.to_string()),
+        (study.varies_threads(), "Threads", &|point, _| point.threads.to_string()),
+        (!strong, "Size", &|point, _| count(point.size)),
+        (true, "Rate", &|point, _| short(point.rate)),
+        (true, "Efficiency", &|point, _| share(point.efficiency)),
+        (true, "Unit cost", &|point, _| short(point.unit_cost)),
+        (true, "Time (s)", &|point, _| short(point.time.value)),
+        (repeated, "± (95%)", &|point, _| known(error(point), percent)),
+        (repeated, "Runs", &|point, _| point.repeats.to_string()),
+        (
+            kind.is_some(),
+            if strong { "Speedup" } else { "Scaled speedup" },
+            &of_step(|step| short(step.speedup)),
+        ),
+        (
+            kind.is_some(),
+            if strong { "Strong eff." } else { "Weak eff." },
+            &of_step(|step| share(step.efficiency)),
+        ),
+        (
+            strong,
+            "Karp-Flatt",
+            &of_step(|step| known(step.karp_flatt, |fraction| format!("{fraction:.4}"))),
+        ),
+        (true, &iso_size, &|point, _| {
+            if point.iso_size > 0.0 { short(point.iso_size) } else { "any".to_owned() }
+        }),
+    ];
+    let columns = || columns.iter().filter(|column| column.0);
+    let mut table = Table::new(columns().map(|column| column.1)).left([]);
+    for &(point, step) in rows {
+        table.row(columns().map(|column| column.2(point, step)));
+    }
+    table
+}
+
+fn of_series(study: &Study, series: &Series) -> Section {
+    let rows: Vec<_> =
+        series.steps.iter().map(|step| (&study.points[step.point], Some(step))).collect();
+    let mut remarks = vec![efficiency(study, series)];
+    remarks.extend(superlinear(study, series));
+    remarks.extend(limits::remarks(study, series));
+    remarks.extend(fits::remarks(study, series));
+    let kind = if series.kind == Kind::Strong { "Strong" } else { "Weak" };
+    Section {
+        title: format!("{kind} scaling, {}", name(study, series)),
+        table: table(study, Some(series.kind), &rows),
+        remarks,
+    }
+}
+
+fn efficiency(study: &Study, series: &Series) -> Remark {
+    let at = |step: &Step| study.points[step.point].workers();
+    let (line, first) = (percent(study.line), at(&series.steps[0]));
+    let last = &series.steps[series.steps.len() - 1];
+    let mut text = match series.under_line_from {
+        None => format!("It stays at {line} or more, up to {}.", workers(study, at(last))),
+        Some(from) if from == first => {
+            format!("It is under {line} from this series' smallest run on.")
+        }
+        Some(from) => {
+            let before = series
+                .steps
+                .iter()
+                .map(at)
+                .take_while(|&ranks| ranks < from)
+                .last()
+                .unwrap_or(first);
+            format!(
+                "It falls under {line} at {}; the last count above that is {before}.",
+                workers(study, from)
+            )
+        }
+    };
+    let own = series.steps.iter().find(|step| step.efficiency < study.line).map(at);
+    if own != series.under_line_from {
+        text += &match own {
+            Some(from) => format!(
+                " Against the series' own smallest run, it falls under {line} at {}.",
+                workers(study, from)
+            ),
+            None => format!(" Against the series' own smallest run, it stays at {line} or more."),
+        };
+    }
+    remark("Efficiency", text)
+}
+
+fn superlinear(study: &Study, series: &Series) -> Option<Remark> {
+    let steps: Vec<_> = series.steps.iter().filter(|step| step.superlinear).collect();
+    let best = steps.iter().max_by(|a, b| a.efficiency.total_cmp(&b.efficiency))?;
+    let counts: Vec<_> =
+        steps.iter().map(|step| count(study.points[step.point].workers())).collect();
+    let (base, point) = (&study.points[series.steps[0].point], &study.points[best.point]);
+    let noise = match base.repeats > 1 && point.repeats > 1 {
+        true => {
+            (1.0 - base.time.low / base.time.value).hypot(point.time.high / point.time.value - 1.0)
+        }
+        false => USUAL_NOISE,
+    };
+    let cause = match best.efficiency - 1.0 <= noise {
+        true => "That is within the noise of timings.",
+        false => {
+            "The likely cause is that each one's part of the data now fits in cache, or that the smallest run was short of memory; it flatters every speedup here."
+        }
+    };
+    let gain = percent(best.efficiency - 1.0);
+    Some(remark(
+        "Superlinear",
+        format!(
+            "At {} {}s the speedup beats the ideal, by up to {gain}. {cause}",
+            counts.join(", "),
+            study.worker()
+        ),
+    ))
+}
+
+fn of_size_up(study: &Study, size_up: &SizeUp) -> Section {
+    let needed = if study.varies_threads() { "Threads needed" } else { "Ranks needed" };
+    let mut table = Table::new(["Size", needed, "Size for each", "From"]).left([3]);
+    for &(size, reach) in &size_up.sizes {
+        let (ranks, from) = match reach {
+            Reach::Measured(ranks) => (Some(ranks), "the runs of this size".to_owned()),
+            Reach::Fitted(ranks) => (Some(ranks), "the fitted law".to_owned()),
+            Reach::Nearby(ranks) => (Some(ranks), "the efficiency of the nearest run".to_owned()),
+            Reach::Never(least) => {
+                (None, format!("the fitted law, which stays over {}", seconds(least)))
+            }
+            Reach::Unknown => (None, "no run near that time".to_owned()),
+        };
+        // A hair of rounding must not cost a whole rank.
+        let ranks = ranks.map(|ranks| (ranks - 1e-6).ceil());
+        table.row([
+            count(size),
+            known(ranks, count),
+            known(ranks, |ranks| count(size / ranks)),
+            from,
+        ]);
+    }
+    Section {
+        title: format!("Size-up: finishing in {}", seconds(size_up.time)),
+        table,
+        remarks: Vec::new(),
+    }
+}

@@ -1,0 +1,95 @@
+//! Which part of each run is studied.
+
+use std::fmt;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Sample;
+use crate::run::{Run, Stage};
+
+/// The whole run, a stage, or an event.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Study")]
+pub struct Scope {
+    /// Study one stage: its name, its number, or a part of its name that is the same in all runs
+    #[arg(long, value_name = "NAME")]
+    pub stage: Option<String>,
+    /// Study one event, over all stages unless --stage names one
+    #[arg(long, value_name = "NAME")]
+    pub event: Option<String>,
+}
+
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.event, &self.stage) {
+            (None, None) => f.write_str("the whole run"),
+            (None, Some(stage)) => write!(f, "stage {stage}"),
+            (Some(event), None) => write!(f, "event {event}"),
+            (Some(event), Some(stage)) => write!(f, "event {event} in stage {stage}"),
+        }
+    }
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a String>) -> String {
+    let mut names: Vec<_> = names.map(|name| format!("`{name}`")).take(13).collect();
+    if let Some(last) = names.get_mut(12) {
+        "...".clone_into(last);
+    }
+    names.join(", ")
+}
+
+impl Scope {
+    /// The stages of `run` that are in it.
+    pub fn stages<'a>(&self, run: &'a Run) -> Result<Vec<&'a Stage>> {
+        let Some(wanted) = &self.stage else { return Ok(run.stages.iter().collect()) };
+        let tests: [&dyn Fn(&Stage) -> bool; 4] = [
+            &|stage| stage.name == *wanted,
+            &|stage| stage.name.eq_ignore_ascii_case(wanted),
+            &|stage| stage.number.is_some_and(|number| number.to_string() == *wanted),
+            &|stage| stage.name.to_lowercase().contains(&wanted.to_lowercase()),
+        ];
+        let matching = |test: &dyn Fn(&Stage) -> bool| {
+            run.stages.iter().filter(|stage| test(stage)).collect::<Vec<_>>()
+        };
+        let label = &run.origin.label;
+        match tests.into_iter().map(matching).find(|found| !found.is_empty()) {
+            Some(found) if found.len() == 1 => Ok(found),
+            Some(found) => bail!(
+                "{label}: `{wanted}` could be {}; give more of the name",
+                list(found.iter().map(|stage| &stage.name))
+            ),
+            None => bail!(
+                "{label} has no stage `{wanted}`; it has {}",
+                list(run.stages.iter().map(|stage| &stage.name))
+            ),
+        }
+    }
+
+    /// Its seconds in a sample.
+    pub(super) fn time(&self, sample: &Sample) -> Result<f64> {
+        let label = &sample.label;
+        let time = if self.stage.is_none() && self.event.is_none() {
+            Some(sample.time)
+        } else {
+            let run = sample.run.as_ref().with_context(|| {
+                format!("{label} holds only a total time, so it can't give that of {self}")
+            })?;
+            let stages = self.stages(run)?;
+            match &self.event {
+                None => stages[0].work.time.largest(),
+                Some(name) => {
+                    let events = || stages.iter().flat_map(|stage| &stage.events);
+                    let rows: Vec<_> = events().filter(|event| event.name == *name).collect();
+                    let similar = events()
+                        .map(|event| &event.name)
+                        .find(|other| other.to_lowercase().contains(&name.to_lowercase()));
+                    let hint =
+                        similar.map(|other| format!("; is it `{other}`?")).unwrap_or_default();
+                    ensure!(!rows.is_empty(), "{label} has no {self}{hint}");
+                    rows.iter().map(|event| event.work.time.largest()).sum()
+                }
+            }
+        };
+        time.filter(|&time| time > 0.0).with_context(|| format!("{label} has no time for {self}"))
+    }
+}

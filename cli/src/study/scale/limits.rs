@@ -1,0 +1,227 @@
+//! The events that stop the scaling: where a series' largest run loses time against its smallest.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::Point;
+use super::cause::{Cause, MoreCalls, is_waiting};
+use super::gather::Scope;
+use crate::nesting::{Nesting, Row};
+use crate::run::{Run, Stage};
+use crate::study::fit::USUAL_NOISE;
+
+/// An event with less than this share of the loss is not looked at.
+const LEAST_SHARE: f64 = 0.03;
+/// An event is only a caller if those inside it have this share of its loss.
+const EXPLAINED: f64 = 0.6;
+const MOST_CANDIDATES: usize = 64;
+const MOST_LIMITS: usize = 5;
+
+/// An event that loses time itself, not through another inside it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Limit {
+    /// Its name.
+    pub event: String,
+    /// Its stage, as the largest run names it.
+    pub stage: String,
+    /// Its seconds in the smallest run.
+    pub base_time: f64,
+    /// Its seconds in the largest.
+    pub time: f64,
+    /// The seconds of those beyond perfect scaling.
+    pub lost: f64,
+    /// The part of the loss that is more iterations, and not slower ones.
+    pub more_calls: Option<MoreCalls>,
+    /// Why each call is slower, where that is a good part of the loss.
+    pub slower_calls: Option<Cause>,
+    /// The events that it holds up, from the innermost out.
+    pub callers: Vec<String>,
+    /// The event inside it in which the other ranks wait.
+    pub waiting_in: Option<String>,
+}
+
+/// A stage's part of the loss.
+#[derive(Clone, Debug, Serialize)]
+pub struct StageLoss {
+    /// Its name in the largest run.
+    pub stage: String,
+    /// Seconds beyond perfect scaling.
+    pub lost: f64,
+    /// At least this many of them are in no event.
+    pub outside_events: f64,
+}
+
+/// Where the time goes that perfect scaling would have saved.
+#[derive(Clone, Debug, Serialize)]
+pub struct Limits {
+    /// The largest run's seconds beyond perfect scaling from the smallest.
+    pub lost: f64,
+    /// The causes, the greatest first.
+    pub events: Vec<Limit>,
+    /// The stages, in order.
+    pub stages: Vec<StageLoss>,
+}
+
+/// An event of the largest run, with the same of the smallest.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    pub base: Option<Row<'a>>,
+    pub last: Row<'a>,
+    pub base_time: f64,
+    pub time: f64,
+    pub lost: f64,
+}
+
+/// The mean seconds over repeats of each stage, under no event's name, and of each event.
+fn mean_times(runs: &[Run]) -> HashMap<(&str, Option<&str>), f64> {
+    let mut times = HashMap::new();
+    for stage in runs.iter().flat_map(|run| &run.stages) {
+        let events = stage.events.iter().map(|event| (Some(&*event.name), &event.work));
+        for (name, work) in events.chain([(None, &stage.work)]) {
+            *times.entry((&*stage.name, name)).or_default() +=
+                work.time.largest().unwrap_or(0.0) / runs.len() as f64;
+        }
+    }
+    times
+}
+
+fn counterpart<'a>(base: &'a Run, last: &Run, stage: &Stage) -> Option<&'a Stage> {
+    let renamed = || {
+        base.stages
+            .iter()
+            .find(|other| other.number == stage.number && last.stage(&other.name).is_none())
+    };
+    base.stage(&stage.name).or_else(renamed)
+}
+
+impl Limits {
+    /// `None` where the runs hold no stages, or lose no more than noise.
+    pub(super) fn between(base: &Point, last: &Point, scope: &Scope) -> Option<Self> {
+        let (base_run, last_run) = (base.runs.first()?, last.runs.first()?);
+        let ideal = last.trial().ideal_time(base.unit_cost) / base.time.value;
+        let lost = last.time.value - ideal * base.time.value;
+        if lost < USUAL_NOISE * last.time.value || last_run.stages.is_empty() {
+            return None;
+        }
+        let (base_times, times) = (mean_times(&base.runs), mean_times(&last.runs));
+        let nesting = Nesting::new(last_run);
+        let (mut pairs, mut stages) = (Vec::new(), Vec::new());
+        for stage in scope.stages(last_run).ok()? {
+            let base_stage = counterpart(base_run, last_run, stage);
+            let losses = |event: Option<&str>| {
+                let base_time = base_stage
+                    .and_then(|base| base_times.get(&(&*base.name, event)).copied())
+                    .unwrap_or(0.0);
+                let time = times[&(&*stage.name, event)];
+                (base_time, time, time - ideal * base_time)
+            };
+            let base_rows: HashMap<_, Row> = base_stage
+                .iter()
+                .flat_map(|&base| base.events.iter().map(move |event| (&event.name, (base, event))))
+                .collect();
+            let chosen = scope.event.as_ref().map(|name| stage.event(name));
+            let in_scope = |pair: &Pair| {
+                chosen.is_none_or(|chosen| {
+                    chosen.is_some_and(|chosen| {
+                        chosen.name == pair.last.1.name
+                            || nesting.contains((stage, chosen), pair.last)
+                    })
+                })
+            };
+            let own = stage.events.iter().map(|event| {
+                let (base_time, time, lost) = losses(Some(&event.name));
+                Pair {
+                    base: base_rows.get(&event.name).copied(),
+                    last: (stage, event),
+                    base_time,
+                    time,
+                    lost,
+                }
+            });
+            let mut own: Vec<_> = own.filter(in_scope).collect();
+            own.sort_by(|a, b| b.lost.total_cmp(&a.lost));
+            if chosen.is_none() {
+                let (largest, small) = own.split_at(own.len().min(MOST_CANDIDATES));
+                let in_events = joint_loss(&nesting, largest.iter())
+                    + small.iter().map(|pair| pair.lost.max(0.0)).sum::<f64>();
+                let lost = losses(None).2;
+                stages.push(StageLoss {
+                    stage: stage.name.clone(),
+                    lost,
+                    outside_events: (lost - in_events).max(0.0),
+                });
+            }
+            pairs.extend(own);
+        }
+        pairs.sort_by(|a, b| b.lost.total_cmp(&a.lost));
+        let search = Search { nesting, runs: (base_run, last_run), pairs: &pairs, ideal };
+        Some(Self { lost, events: search.limits(LEAST_SHARE * lost), stages })
+    }
+}
+
+/// The loss of `pairs`, which come greatest first, less that of those inside others.
+fn joint_loss<'a>(nesting: &Nesting, pairs: impl Iterator<Item = &'a Pair<'a>>) -> f64 {
+    apart(nesting, pairs).iter().map(|pair| pair.lost.max(0.0)).sum()
+}
+
+/// Each of `pairs` that neither holds an earlier one nor lies inside it.
+fn apart<'a>(nesting: &Nesting, pairs: impl Iterator<Item = &'a Pair<'a>>) -> Vec<&'a Pair<'a>> {
+    let mut kept: Vec<&Pair> = Vec::new();
+    for pair in pairs {
+        if !kept.iter().any(|other| {
+            nesting.contains(other.last, pair.last) || nesting.contains(pair.last, other.last)
+        }) {
+            kept.push(pair);
+        }
+    }
+    kept
+}
+
+struct Search<'a> {
+    nesting: Nesting<'a>,
+    runs: (&'a Run, &'a Run),
+    /// By falling loss.
+    pairs: &'a [Pair<'a>],
+    /// The factor on each time under perfect scaling.
+    ideal: f64,
+}
+
+impl Search<'_> {
+    fn limits(&self, least_loss: f64) -> Vec<Limit> {
+        let large =
+            self.pairs.iter().take(MOST_CANDIDATES).take_while(|pair| pair.lost >= least_loss);
+        let large: Vec<_> = large.collect();
+        let holds = |outer: &Pair, inner: &Pair| self.nesting.contains(outer.last, inner.last);
+        let waits = |pair: &Pair| is_waiting(self.runs.1, pair.last);
+        // Where ranks wait is a symptom. The cause is the work around it that keeps the others busy.
+        let is_cause = |pair: &&Pair| {
+            let inside = large.iter().copied().filter(|inner| holds(pair, inner) && !waits(inner));
+            joint_loss(&self.nesting, inside) < EXPLAINED * pair.lost
+        };
+        let limit = |pair: &Pair| {
+            let mut callers: Vec<_> = large.iter().filter(|outer| holds(outer, pair)).collect();
+            callers.sort_by(|a, b| a.time.total_cmp(&b.time));
+            let name = |pair: &Pair| pair.last.1.name.clone();
+            let inside = self.pairs.iter().filter(|inner| holds(pair, inner));
+            let more_calls = MoreCalls::of(pair, inside, self.ideal);
+            let waiting_in = large
+                .iter()
+                .find(|inner| holds(pair, inner) && waits(inner) && inner.lost >= 0.5 * pair.lost);
+            let own_cause = || Cause::of(self.runs, pair, more_calls.as_ref(), self.ideal);
+            Limit {
+                event: name(pair),
+                stage: pair.last.0.name.clone(),
+                base_time: pair.base_time,
+                time: pair.time,
+                lost: pair.lost,
+                slower_calls: waiting_in.map(|_| Cause::Waiting).or_else(own_cause),
+                more_calls,
+                callers: callers.into_iter().map(|caller| name(caller)).collect(),
+                waiting_in: waiting_in.map(|inner| name(inner)),
+            }
+        };
+        let causes = apart(&self.nesting, large.iter().copied().filter(is_cause));
+        causes.into_iter().take(MOST_LIMITS).map(limit).collect()
+    }
+}

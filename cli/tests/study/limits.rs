@@ -1,0 +1,75 @@
+//! Naming what stops the scaling.
+
+use serde_json::{Value, json};
+
+use crate::support::{Called, Scratch, assert_near, assert_says, column, report};
+
+/// Runs of one problem on 2 and 8 ranks.
+fn runs(small: &[Called], large: &[Called]) -> Scratch {
+    let tool = Scratch::with("2.json", report(2, Some(1.0), small).to_json());
+    tool.write("8.json", report(8, Some(1.0), large).to_json());
+    tool
+}
+
+fn limits(tool: &Scratch) -> Value {
+    tool.json("scale .")["series"][0]["limits"].clone()
+}
+
+#[test]
+fn the_innermost_cause_comes_before_its_callers() {
+    let events = |product: f64| {
+        [
+            ("Step", 1, 1.0, product + 10.0, 0.0),
+            ("Product", 2, 50.0, product, 0.0),
+            ("Coarse", 2, 5.0, 10.0, 0.0),
+            ("Factor", 3, 5.0, 9.5, 0.0),
+        ]
+    };
+    let tool = runs(&events(80.0), &events(20.0));
+    let found = limits(&tool);
+    assert_eq!(found["lost"], 7.5);
+    assert_eq!(found["events"].as_array().unwrap().len(), 1);
+    let limit = &found["events"][0];
+    assert_eq!([&limit["event"], &limit["slower_calls"]], ["Factor", "serial"]);
+    assert_eq!(limit["callers"], json!(["Coarse", "Step"]));
+    assert_eq!(
+        column(&tool.text("scale . --event Product --format csv"), "efficiency"),
+        [1.0, 1.0]
+    );
+    assert_says(&tool.error("scale . --event product"), "is it `Product`?");
+}
+
+#[test]
+fn more_iterations_are_told_from_slower_ones() {
+    let small = [("Iterate", 1, 100.0, 40.0, 4e9)];
+    let more = &limits(&runs(&small, &[("Iterate", 1, 200.0, 20.0, 2e9)]))["events"][0];
+    assert_eq!([&more["more_calls"]["lost"], &more["slower_calls"]], [&json!(10.0), &Value::Null]);
+    let slower = &limits(&runs(&small, &[("Iterate", 1, 100.0, 20.0, 1e9)]))["events"][0];
+    assert_eq!(
+        [&slower["more_calls"], &slower["slower_calls"]],
+        [&Value::Null, &json!({"lower_rate": 0.5})]
+    );
+    let both = runs(&small, &[("Iterate", 1, 150.0, 30.0, 1.5e9)]);
+    assert_says(
+        &both.text("scale ."),
+        "More iterations cost 5.00 s: its calls grow from 100 to 150. Slower ones cost 15.0 s",
+    );
+}
+
+#[test]
+fn a_solver_called_once_shows_its_iterations_in_what_it_calls() {
+    let events = |calls: f64, time: f64| {
+        [("Solve", 1, 1.0, time, 0.0), ("Product", 2, calls, 0.4 * time, 0.0)]
+    };
+    let limit = &limits(&runs(&events(100.0, 40.0), &events(300.0, 30.0)))["events"][0];
+    assert_eq!([&limit["event"], &limit["more_calls"]["event"]], ["Solve", "Product"]);
+    assert_near(&limit["more_calls"]["lost"], 20.0, 1e-12);
+}
+
+#[test]
+fn a_code_that_scales_has_no_limit() {
+    assert_eq!(
+        limits(&runs(&[("Solve", 1, 1.0, 40.0, 0.0)], &[("Solve", 1, 1.0, 10.2, 0.0)])),
+        Value::Null
+    );
+}

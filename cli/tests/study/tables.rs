@@ -1,0 +1,74 @@
+//! Tables of timings, as people save them.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::{Scratch, TOOL, assert_says, column};
+
+const CLEAN: &str = "ranks,size,time\n2,1500000,1200.5\n1024,1500000,3.25\n";
+
+fn study(table: impl AsRef<[u8]>) -> String {
+    Scratch::with("t.csv", table).text("scale t.csv --format csv")
+}
+
+#[test]
+fn every_usual_form_gives_the_same_study() {
+    let clean = study(CLEAN);
+    for table in [
+        "\u{feff}Ranks,Size,Time\r\n2,1500000,1200.5\r\n\r\n,,\r\n1024,1.5e6,3.25",
+        "sep=;\nRuns of March;;\nranks;size;time\n2;1.500.000;1.200,5\n1.024;1.500.000;3,25\n",
+        "time (ms)\tnote\tProblem size\tNP\n1200500\tfirst\t1 500 000\t2\n3250\t\t1 500 000\t1024\n",
+        "ranks,size,time\n\"2\",\"1,500,000\",\"1,200.5\"\n\"1,024\",\"1,500,000\",3.25 s\n",
+        "# ranks  size  time (s)\n    2  1500000  1200.5\n# 512 failed\n 1024  1500000  3.25\n",
+        "| Ranks | Size | Time |\n|--:|--:|--:|\n| 2 | 1500000 | 1200.5 |\n| 1024 | 1500000 | 3.25 |\n",
+        ",ranks,size,elapsed\r0,1024.0,1500000,00:00:03.25\r1,2.0,1500000,0:20:00.5\r",
+        "ranks,size,time_s\n2,1500000,1200.5\nranks,size,time_s\n1024,1500000,3.25\nMeasured in March\n",
+        &clean,
+    ] {
+        assert_eq!(study(table), clean, "{table}");
+    }
+    let utf16: Vec<u8> =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_eq!(study(utf16), clean);
+}
+
+#[test]
+fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
+    for (rows, message) in [
+        ("1,10,5\n\n2,10,fast\n", "line 4: `fast` under `time` is not a number"),
+        ("1,10,5\n2,10,\n", "line 3: the cell under `time` is empty"),
+        ("1,10,5\n2,10,2,5\n", "line 3: 4 cells under 3 headings"),
+        ("1,10,0\n", "must be above zero"),
+        ("1.5,10,5\n", "is not a whole number"),
+        ("1,10,\"1,234\"\n", "could be 1234 or 1.234"),
+        ("1,10,2.5\n2,10,\"1,5\"\n", "another decimal mark"),
+        ("1,10,12:30\n", "H:MM:SS"),
+        ("1,10,5 days\n", "no known unit of time"),
+        ("1,10,5\nTotal,10,5\n", "`Total` under `ranks`"),
+        ("1,1e300,1e-300\n", "out of range"),
+        ("", "a header but no rows"),
+    ] {
+        assert_says(
+            &Scratch::with("t.csv", format!("ranks,size,time\n{rows}")).error("scale t.csv"),
+            message,
+        );
+    }
+    assert_says(
+        &Scratch::with("t.csv", "a,b\n1,2\n").error("scale t.csv"),
+        "no header with the columns ranks,size,time",
+    );
+    assert_says(
+        &Scratch::with("t.csv", "ranks,time (s),time (ms)\n1,2,3\n").error("scale t.csv"),
+        "could both be the time",
+    );
+}
+
+#[test]
+fn a_table_is_read_from_a_pipe() {
+    let tool = Scratch::new();
+    let mut command = tool.command(TOOL, "scale - --format csv");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(CLEAN.as_bytes()).unwrap();
+    let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(column(&output, "time"), [1200.5, 3.25]);
+}

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::{output, show, study};
+use crate::{compare, diagnose, output, show, study};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +21,8 @@ any job output or mail. Exit status: 0; 1 for a regression under `compare --fail
 #[command(name = "flopsheet", version, after_help = EXAMPLES, max_term_width = 100)]
 enum Command {
     Show(show::Show),
+    Compare(compare::Compare),
+    Diagnose(diagnose::Diagnose),
     #[command(flatten)]
     Study(study::Command),
     /// Print the script that completes these commands in a shell
@@ -39,6 +41,8 @@ Examples:
 pub fn main() -> ExitCode {
     let result = match Command::parse() {
         Command::Show(show) => show.run(),
+        Command::Compare(compare) => compare.run(),
+        Command::Diagnose(diagnose) => diagnose.run(),
         Command::Study(study) => study.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

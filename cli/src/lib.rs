@@ -1,6 +1,8 @@
 //! Reads, compares and diagnoses profiles, and turns them into scaling studies and models.
 
 mod command;
+pub mod compare;
+pub mod diagnose;
 pub mod html;
 pub mod input;
 pub mod nesting;

@@ -102,6 +102,11 @@ impl Kind {
         found.map(|(kind, _)| kind)
     }
 
+    /// Whether it is part of handing a mesh out to the ranks.
+    pub fn is_mesh_distribution(self) -> bool {
+        matches!(self, Self::MeshCreation | Self::Distribution | Self::Partition | Self::Migration)
+    }
+
     /// Whether events of this kind can have those of `inner` inside them, at any depth.
     pub fn calls(self, inner: Self) -> bool {
         let (mut seen, mut pending) = (0_u64, vec![self]);

@@ -1,9 +1,11 @@
 //! Writing results: tables, numbers, progress, and names that stay text wherever they land.
 
+mod document;
 pub mod number;
 pub mod safe;
 mod table;
 
+pub use document::Document;
 pub use table::Table;
 
 use std::io::{self, Write};

@@ -1,0 +1,147 @@
+//! Parts a change in an event's time among its causes.
+//!
+//! The slowest rank's time is a product: calls, times flops a call, times seconds a flop, times the
+//! slowest rank over the mean. Each factor gets the share of the change that its logarithm has of
+//! the whole's, so the parts add up exactly, in whichever order they are taken.
+
+use serde::Serialize;
+
+use crate::nesting::Row;
+use crate::run::{Figure, Run, Stage};
+
+/// A factor of an event's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Factor {
+    /// How often it was called.
+    Calls,
+    /// The flops of a call, on the mean rank.
+    Flops,
+    /// The seconds of a flop or, where flops weren't counted, of a call, on the mean rank.
+    Speed,
+    /// The slowest rank's time over the mean.
+    Balance,
+}
+
+/// One factor's part in a change.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Cause {
+    /// The factor.
+    pub factor: Factor,
+    /// After over before. Over 1, it costs time.
+    pub ratio: f64,
+    /// Its part of the change.
+    pub seconds: f64,
+}
+
+/// What one run, or the mean of some, measured for a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Measure {
+    pub max: Option<f64>,
+    pub mean: Option<f64>,
+    /// Whether the source states a mean, and no maximum.
+    pub has_only_mean: bool,
+    pub count: Option<f64>,
+    flops: Spread,
+    time: Spread,
+}
+
+/// A figure's mean over ranks, in two ways. Both sides of a comparison must use the same one.
+#[derive(Clone, Copy, Debug, Default)]
+struct Spread {
+    good: Option<f64>,
+    middle: Option<f64>,
+    max: Option<f64>,
+}
+
+impl Spread {
+    fn of(figure: &Figure, good: Option<f64>) -> Self {
+        let middle = figure.max.zip(figure.min()).map(|(max, min)| (max + min) / 2.0);
+        Self { good, middle, max: figure.max }
+    }
+
+    fn means(&self, other: &Self) -> Option<(f64, f64)> {
+        self.good.zip(other.good).or(self.middle.zip(other.middle))
+    }
+}
+
+impl Measure {
+    fn of_time(time: &Figure) -> Self {
+        Self {
+            max: time.max,
+            mean: time.mean,
+            has_only_mean: time.mean.is_some(),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_run(run: &Run) -> Self {
+        Self::of_time(&run.totals.time)
+    }
+
+    /// Every source has a stage's mean, and only those add up to the run.
+    pub fn of_stage(stage: &Stage) -> Self {
+        Self { max: None, ..Self::of_time(&stage.work.time) }
+    }
+
+    pub fn of_event(run: &Run, (stage, event): Row) -> Self {
+        let work = &event.work;
+        let mean = run.mean_time(stage, event).filter(|_| work.time.largest().is_some());
+        // A table's whole percentages say little of a small event, and less than a ratio of 1.0.
+        let is_large = event.of_stage.time >= Some(10.0) && work.time.ratio > Some(1.1);
+        let good = work.time.mean.or(mean.filter(|_| is_large));
+        let (time, flops) =
+            (Spread::of(&work.time, good), Spread::of(&work.flops, work.flops.mean));
+        Self { mean, count: work.count.max, time, flops, ..Self::of_time(&work.time) }
+    }
+
+    /// The mean over repeats, in which a run that lacks the row counts as zero.
+    pub fn mean_of(repeats: &[Option<Self>]) -> Self {
+        let mean = |figure: &dyn Fn(&Self) -> Option<f64>| {
+            let sum: Option<f64> = repeats.iter().flatten().map(figure).sum();
+            sum.filter(|_| repeats.iter().any(Option::is_some))
+                .map(|sum| sum / repeats.len() as f64)
+        };
+        let spread = |of: fn(&Self) -> Spread| Spread {
+            good: mean(&|measure| of(measure).good),
+            middle: mean(&|measure| of(measure).middle),
+            max: mean(&|measure| of(measure).max),
+        };
+        let (time, flops) = (spread(|measure| measure.time), spread(|measure| measure.flops));
+        Self { count: mean(&|measure| measure.count), time, flops, ..Self::default() }
+    }
+}
+
+/// The causes of the change between two times, each given with its measures.
+pub fn part(
+    (from, before): (f64, &Measure),
+    (to, after): (f64, &Measure),
+    is_max: bool,
+) -> Vec<Cause> {
+    let ratio = |(before, after): (f64, f64)| {
+        Some(after / before).filter(|ratio| ratio.is_normal() && *ratio > 0.0)
+    };
+    let (Some(whole), Some(calls)) =
+        (ratio((from, to)), before.count.zip(after.count).and_then(ratio))
+    else {
+        return Vec::new();
+    };
+    let flops = before.flops.means(&after.flops).and_then(ratio).map(|flops| flops / calls);
+    let longest = before.time.max.zip(after.time.max).and_then(ratio).filter(|_| is_max);
+    let balance =
+        longest.zip(before.time.means(&after.time).and_then(ratio)).map(|(max, mean)| max / mean);
+    let speed = whole / calls / flops.unwrap_or(1.0) / balance.unwrap_or(1.0);
+    let weight = if (whole - 1.0).abs() < 1e-9 { from } else { (to - from) / whole.ln() };
+    let factors = [
+        (Factor::Calls, Some(calls)),
+        (Factor::Flops, flops),
+        (Factor::Speed, Some(speed)),
+        (Factor::Balance, balance),
+    ];
+    let cause = |(factor, ratio): (Factor, Option<f64>)| {
+        ratio.map(|ratio| Cause { factor, ratio, seconds: weight * ratio.ln() })
+    };
+    let mut causes: Vec<Cause> = factors.into_iter().filter_map(cause).collect();
+    causes.sort_by(|a, b| b.seconds.abs().total_cmp(&a.seconds.abs()));
+    causes
+}

@@ -1,0 +1,319 @@
+//! What changed between runs, by how much, why, and whether it is more than noise.
+//!
+//! [`Comparison::new`] gives plain values; [`Compare`] is the command that prints them.
+
+mod align;
+mod causes;
+mod command;
+mod render;
+mod repeats;
+mod settings;
+mod statistics;
+
+pub use causes::{Cause, Factor};
+pub use command::Compare;
+pub use repeats::Repeats;
+pub use settings::Difference;
+pub use statistics::{CONFIDENCE, Sample};
+
+use serde::Serialize;
+
+use crate::nesting::Nesting;
+use crate::run::{Event, Run, Stage};
+use align::{Aligned, align};
+use causes::Measure;
+
+/// Each later side, held against the first.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    /// The sides, the first of which is the baseline.
+    pub sides: Vec<Side>,
+    /// The whole run.
+    pub run: Row,
+    /// The stages, the largest change in seconds first.
+    pub stages: Vec<Row>,
+    /// The events, in the same order.
+    pub events: Vec<Row>,
+    /// For each stage that was paired under different names, its name on each side.
+    pub renamed: Vec<Vec<Option<String>>>,
+    /// The options and builds that differ.
+    pub differences: Vec<Difference>,
+    /// How many intervals hold all at once, at [`CONFIDENCE`].
+    pub intervals: usize,
+    /// What to keep in mind.
+    pub remarks: Vec<String>,
+}
+
+/// One side of a comparison.
+#[derive(Clone, Debug, Serialize)]
+pub struct Side {
+    /// The input's name.
+    pub label: String,
+    /// How many runs it has.
+    pub repeats: usize,
+    /// Their ranks.
+    pub ranks: Option<u32>,
+}
+
+/// The whole run, a stage or an event, on every side.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    /// The stage's name on the first side that has it. `None` for the whole run.
+    pub stage: Option<String>,
+    /// The event's name. `None` for a stage.
+    pub event: Option<String>,
+    /// The shortest event with a larger change that this one runs inside.
+    pub inside: Option<String>,
+    /// Its seconds on each side. `None` where a side lacks it, or didn't time it.
+    pub times: Vec<Option<Sample>>,
+    /// Its calls on each side.
+    pub counts: Vec<Option<f64>>,
+    /// How each side after the first differs from the first.
+    pub changes: Vec<Change>,
+}
+
+/// How a row differs from the baseline's.
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    /// Which of the two sides have the row.
+    pub presence: Presence,
+    /// After less before.
+    pub seconds: Option<f64>,
+    /// The same, as a fraction of before.
+    pub fraction: Option<f64>,
+    /// The least and the most that `seconds` can be, given the noise.
+    pub interval: Option<[f64; 2]>,
+    /// What can be said.
+    pub verdict: Verdict,
+    /// `seconds`, parted by cause, the largest part first.
+    pub causes: Vec<Cause>,
+}
+
+/// Which sides have a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    /// Both.
+    Both,
+    /// Only the later one.
+    Appeared,
+    /// Only the baseline.
+    Vanished,
+    /// Only a third side.
+    Neither,
+}
+
+/// What can be said of a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Its interval lies under zero.
+    Faster,
+    /// Its interval lies over zero.
+    Slower,
+    /// Its interval holds zero, or a side has no time.
+    CantTell,
+    /// Neither side has repeats.
+    NoiseUnknown,
+}
+
+impl Row {
+    /// The change that is largest in seconds, with its side's position among the later sides.
+    pub fn largest_change(&self) -> (usize, &Change) {
+        let size = |change: &Change| change.seconds.map_or(-1.0, f64::abs);
+        let changes = self.changes.iter().enumerate().rev();
+        changes.max_by(|a, b| size(a.1).total_cmp(&size(b.1))).expect("there are two sides or more")
+    }
+
+    fn size(&self) -> f64 {
+        self.largest_change().1.seconds.map_or(-1.0, f64::abs)
+    }
+}
+
+impl Comparison {
+    /// Compares each of `later` with `baseline`.
+    ///
+    /// # Panics
+    /// If `later` is empty.
+    pub fn new(baseline: &Repeats, later: &[Repeats]) -> Self {
+        assert!(!later.is_empty(), "a comparison needs two sides");
+        let sides: Vec<&Repeats> = [baseline].into_iter().chain(later).collect();
+        let runs: Vec<&Run> = sides.iter().flat_map(|side| side.runs()).collect();
+        let aligned = align(&runs);
+        let rows =
+            1 + aligned.len() + aligned.iter().map(|stage| stage.events.len()).sum::<usize>();
+        let table = Rows { sides: &sides, runs: &runs, intervals: rows * later.len() };
+
+        let stage_row = |stage: &Aligned| {
+            let measures = stage.stages.iter().map(|stage| stage.map(Measure::of_stage));
+            table.row(Some(stage.name), None, measures.collect())
+        };
+        let mut stages: Vec<Row> = aligned.iter().map(stage_row).collect();
+        stages.sort_by(|a, b| b.size().total_cmp(&a.size()));
+        let mut remarks: Vec<String> =
+            sides.iter().flat_map(|side| side.remarks()).cloned().collect();
+        remarks.extend(settings::remarks(&sides));
+        Self {
+            sides: sides.iter().map(|side| side.describe()).collect(),
+            run: table.row(None, None, runs.iter().map(|run| Some(Measure::of_run(run))).collect()),
+            stages,
+            events: table.events(&aligned),
+            renamed: aligned.iter().filter_map(|stage| table.renaming(stage)).collect(),
+            differences: settings::differences(&sides),
+            intervals: table.intervals,
+            remarks,
+        }
+    }
+
+    /// The rows that got slower by more than `threshold`, a fraction, each with its later side.
+    ///
+    /// That is a row of at least 1% of the run whose verdict is slower and that grew by more than
+    /// `threshold` of itself; or, whatever the noise, a row that is longer in every later run than
+    /// in any of the baseline by more than `threshold` of the whole run.
+    pub fn regressions(&self, threshold: f64) -> Vec<(&Row, usize)> {
+        let longest = |side: usize| {
+            self.events.iter().filter_map(|row| Some(row.times[side]?.mean)).reduce(f64::max)
+        };
+        let whole = self.run.times[0].map(|time| time.mean).or_else(|| longest(0)).unwrap_or(0.0);
+        let has_regressed = |&(row, side): &(&Row, usize)| {
+            let (Some(before), Some(after)) = (row.times[0], row.times[side + 1]) else {
+                return false;
+            };
+            let change = &row.changes[side];
+            let is_shown = change.verdict == Verdict::Slower && change.fraction > Some(threshold);
+            (is_shown && after.mean >= 0.01 * whole) || after.min - before.max > threshold * whole
+        };
+        let rows = [&self.run].into_iter().chain(&self.stages).chain(&self.events);
+        rows.flat_map(|row| (0..row.changes.len()).map(move |side| (row, side)))
+            .filter(has_regressed)
+            .collect()
+    }
+}
+
+/// Makes rows from what each run measured.
+struct Rows<'a> {
+    sides: &'a [&'a Repeats],
+    runs: &'a [&'a Run],
+    intervals: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// Cuts what is given for each run into what is given for each side.
+    fn by_side<'b, T>(&self, mut of_runs: &'b [T]) -> Vec<&'b [T]> {
+        self.sides.iter().filter_map(|side| of_runs.split_off(..side.runs().len())).collect()
+    }
+
+    fn row(&self, stage: Option<&str>, event: Option<&str>, measures: Vec<Option<Measure>>) -> Row {
+        // The slowest rank's time, unless some source has only the mean.
+        let use_max = measures
+            .iter()
+            .flatten()
+            .all(|measure| measure.max.is_some() || !measure.has_only_mean)
+            && measures.iter().flatten().any(|measure| measure.max.is_some());
+        let time = |measure: &Option<Measure>| match measure {
+            Some(measure) => {
+                if use_max {
+                    measure.max
+                } else {
+                    measure.mean
+                }
+            }
+            None => Some(0.0),
+        };
+        let sides = self.by_side(&measures);
+        let is_there = |side: &[Option<Measure>]| side.iter().any(Option::is_some);
+        let samples: Vec<_> = sides
+            .iter()
+            .map(|side| Sample::of(&side.iter().map(time).collect::<Option<Vec<_>>>()?))
+            .collect();
+        let means: Vec<_> = sides.iter().map(|side| Measure::mean_of(side)).collect();
+        let change = |side: usize| {
+            let pair = samples[0].zip(samples[side]);
+            let seconds = pair.map(|(before, after)| after.mean - before.mean);
+            let interval = pair
+                .and_then(|(before, after)| statistics::interval(&before, &after, self.intervals));
+            let presence = match (is_there(sides[0]), is_there(sides[side])) {
+                (true, true) => Presence::Both,
+                (false, true) => Presence::Appeared,
+                (true, false) => Presence::Vanished,
+                (false, false) => Presence::Neither,
+            };
+            let verdict = match interval {
+                Some([least, _]) if least > 0.0 => Verdict::Slower,
+                Some([_, most]) if most < 0.0 => Verdict::Faster,
+                _ if sides[0].len() == 1 && sides[side].len() == 1 => Verdict::NoiseUnknown,
+                _ => Verdict::CantTell,
+            };
+            let causes = pair.filter(|_| event.is_some()).map(|(before, after)| {
+                causes::part((before.mean, &means[0]), (after.mean, &means[side]), use_max)
+            });
+            let fraction = seconds.zip(samples[0]).map(|(seconds, before)| seconds / before.mean);
+            let fraction = fraction.filter(|fraction| fraction.is_finite());
+            Change {
+                presence,
+                seconds,
+                fraction,
+                interval,
+                verdict,
+                causes: causes.unwrap_or_default(),
+            }
+        };
+        Row {
+            stage: stage.map(str::to_owned),
+            event: event.map(str::to_owned),
+            inside: None,
+            changes: (1..sides.len()).map(change).collect(),
+            times: sides
+                .iter()
+                .zip(&samples)
+                .map(|(side, sample)| sample.filter(|_| is_there(side)))
+                .collect(),
+            counts: means.iter().map(|mean| mean.count).collect(),
+        }
+    }
+
+    fn events(&self, aligned: &[Aligned<'a>]) -> Vec<Row> {
+        const MOST_NESTED: usize = 200;
+        let mut rows = Vec::new();
+        for stage in aligned {
+            for (name, events) in &stage.events {
+                let cells: Vec<Option<(&Stage, &Event)>> = stage
+                    .stages
+                    .iter()
+                    .zip(events)
+                    .map(|(stage, event)| stage.zip(*event))
+                    .collect();
+                let measure = |(run, cell): (&&Run, &Option<_>)| {
+                    cell.map(|cell| Measure::of_event(run, cell))
+                };
+                let row = self.row(
+                    Some(stage.name),
+                    Some(name),
+                    self.runs.iter().zip(&cells).map(measure).collect(),
+                );
+                rows.push((row, cells.last().copied().flatten()));
+            }
+        }
+        rows.sort_by(|a, b| b.0.size().total_cmp(&a.0.size()));
+        let nesting = Nesting::new(self.runs[self.runs.len() - 1]);
+        for at in 0..rows.len().min(MOST_NESTED) {
+            let Some(inner) = rows[at].1 else { continue };
+            let outer = rows[..at]
+                .iter()
+                .filter_map(|row| row.1)
+                .filter(|&outer| nesting.contains(outer, inner));
+            let time = |(_, event): &(&Stage, &Event)| event.work.time.largest().unwrap_or(0.0);
+            rows[at].0.inside = outer
+                .min_by(|a, b| time(a).total_cmp(&time(b)))
+                .map(|(_, event)| event.name.clone());
+        }
+        rows.into_iter().map(|(row, _)| row).collect()
+    }
+
+    fn renaming(&self, stage: &Aligned) -> Option<Vec<Option<String>>> {
+        let name =
+            |side: &[Option<&Stage>]| side.iter().flatten().next().map(|stage| stage.name.clone());
+        let names: Vec<_> = self.by_side(&stage.stages).into_iter().map(name).collect();
+        names.iter().flatten().any(|name| name != stage.name).then_some(names)
+    }
+}

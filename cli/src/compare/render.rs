@@ -1,0 +1,376 @@
+//! A comparison as text, Markdown and CSV.
+
+use super::{CONFIDENCE, Cause, Change, Comparison, Factor, Presence, Row, Verdict};
+use crate::nesting::Kind;
+use crate::output::number::{UNKNOWN, count, full, known, percent, plural, seconds, short, signed};
+use crate::output::{BAD, BOLD, Document, GOOD, Table, safe};
+
+const MOST_LISTED: usize = 10;
+
+impl Verdict {
+    /// The verdict in words.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Faster => "faster",
+            Self::Slower => "slower",
+            Self::CantTell => "can't tell",
+            Self::NoiseUnknown => "noise unknown",
+        }
+    }
+}
+
+impl Comparison {
+    /// What tables call a side: `Before` and `After`, or letters where there are more.
+    pub fn side_name(&self, side: usize) -> String {
+        match (self.sides.len(), side) {
+            (2, 0) => "Before".to_owned(),
+            (2, _) => "After".to_owned(),
+            (..=26, _) => char::from(b'A' + side as u8).to_string(),
+            _ => format!("#{}", side + 1),
+        }
+    }
+}
+
+impl Row {
+    /// Such as `MatMult in Solve`.
+    pub fn name(&self) -> String {
+        match (&self.event, &self.stage) {
+            (Some(event), Some(stage)) => format!("{} in {}", safe::name(event), safe::name(stage)),
+            (None, Some(stage)) => format!("stage {}", safe::name(stage)),
+            _ => "the whole run".to_owned(),
+        }
+    }
+
+    /// The main causes of its largest change, in words.
+    pub fn why(&self) -> String {
+        let (side, change) = self.largest_change();
+        let calls = |side: usize| known(self.counts[side], count);
+        let whole = change.seconds.unwrap_or(0.0).abs();
+        // Under a percent, a factor is within what the table's digits can hide.
+        let matters = |cause: &&Cause| {
+            cause.seconds.abs() >= 0.2 * whole && (cause.ratio - 1.0).abs() >= 0.01
+        };
+        let has_flops =
+            change.causes.iter().any(|cause| cause.factor == Factor::Flops && matters(&cause));
+        let words = |cause: &Cause| {
+            let pick = |worse, better| if cause.ratio > 1.0 { worse } else { better };
+            let ratio = short(cause.ratio);
+            match cause.factor {
+                Factor::Calls => {
+                    format!("{} calls ({} to {})", pick("more", "fewer"), calls(0), calls(side + 1))
+                }
+                Factor::Flops => format!("{} flops a call (x{ratio})", pick("more", "fewer")),
+                Factor::Speed if has_flops => {
+                    format!("{} flops (time x{ratio})", pick("slower", "faster"))
+                }
+                Factor::Speed => format!("{} calls (time x{ratio})", pick("slower", "faster")),
+                Factor::Balance => {
+                    format!("{} balance (max/mean x{ratio})", pick("worse", "better"))
+                }
+            }
+        };
+        match change.presence {
+            Presence::Appeared => "appeared".to_owned(),
+            Presence::Vanished => "vanished".to_owned(),
+            _ if change.seconds.is_none() && self.counts[0] != self.counts[side + 1] => {
+                format!("calls: {} to {}", calls(0), calls(side + 1))
+            }
+            _ => change.causes.iter().filter(matters).map(words).collect::<Vec<_>>().join(", "),
+        }
+    }
+}
+
+fn signed_percent(fraction: f64) -> String {
+    match fraction {
+        10.0.. => format!("x{}", short(1.0 + fraction)),
+        _ => format!("{}{}", if fraction > 0.0 { "+" } else { "" }, percent(fraction)),
+    }
+}
+
+fn interval(change: &Change) -> Option<String> {
+    change.interval.map(|[least, most]| format!("{} to {}", signed(least), signed(most)))
+}
+
+/// Such as `1.2 s to 1.5 s (+25%)`.
+fn from_to(row: &Row, side: usize) -> String {
+    let time = |side: usize| known(row.times[side].map(|time| time.mean), seconds);
+    let fraction =
+        row.changes[side].fraction.map(|fraction| format!(" ({})", signed_percent(fraction)));
+    format!("{} to {}{}", time(0), time(side + 1), fraction.unwrap_or_default())
+}
+
+/// A sentence for each regression.
+pub fn regressions(comparison: &Comparison, threshold: f64) -> Vec<String> {
+    let sentence = |(row, side): (&Row, usize)| {
+        format!("{}, {}, in {}", row.name(), from_to(row, side), comparison.sides[side + 1].label)
+    };
+    comparison.regressions(threshold).into_iter().map(sentence).collect()
+}
+
+pub fn document(comparison: &Comparison, top: usize, regressions: Option<&[String]>) -> Document {
+    let mut document = Document::default();
+    for (at, side) in comparison.sides.iter().enumerate() {
+        let ranks = side
+            .ranks
+            .map_or_else(|| "ranks unknown".to_owned(), |ranks| plural(ranks as usize, "rank"));
+        document.sentence(format!(
+            "{}: {} ({ranks}, {})",
+            comparison.side_name(at),
+            side.label,
+            plural(side.repeats, "run")
+        ));
+    }
+    headline(&mut document, comparison);
+    let is_timed = |row: &&Row| row.times.iter().any(Option::is_some);
+    document.table(
+        "Stages: mean seconds",
+        table(comparison, comparison.stages.iter().filter(is_timed).take(top.max(MOST_LISTED))),
+    );
+    let all = comparison.events.len();
+    let part =
+        if top < all { format!("the {top} of {all} that changed most") } else { "all".to_owned() };
+    let heading = format!("Events, {part}: seconds, which include those of the events inside");
+    document.table(heading, table(comparison, comparison.events.iter().take(top)));
+    presence(&mut document, comparison, top.max(MOST_LISTED));
+    let names = || (0..comparison.sides.len()).map(|side| comparison.side_name(side));
+    let mut renamed = Table::new(names()).left(0..comparison.sides.len());
+    for stage in &comparison.renamed {
+        renamed.row(
+            stage.iter().map(|name| name.as_deref().map_or_else(|| "-".to_owned(), safe::name)),
+        );
+    }
+    document.table("Stages taken as renamed, for their like events", renamed);
+    differences(&mut document, comparison);
+    match regressions {
+        Some([]) => document.heading("No regression above the threshold"),
+        Some(regressions) => {
+            document.heading(format!(
+                "{} above the threshold",
+                plural(regressions.len(), "regression")
+            ));
+            regressions
+                .iter()
+                .take(top.max(MOST_LISTED))
+                .for_each(|regression| document.item(regression));
+        }
+        None => {}
+    }
+    document
+}
+
+fn headline(document: &mut Document, comparison: &Comparison) {
+    document.heading("Result");
+    for (side, change) in comparison.run.changes.iter().enumerate() {
+        let subject = if comparison.sides.len() == 2 {
+            "Whole run".to_owned()
+        } else {
+            comparison.side_name(side + 1)
+        };
+        let verdict = interval(change)
+            .map(|interval| format!(": {}, by {interval} s", change.verdict.words()));
+        let style = match change.verdict {
+            Verdict::Slower => BAD,
+            Verdict::Faster => GOOD,
+            _ => BOLD,
+        };
+        document.styled(
+            style,
+            format!("{subject}: {}{}", from_to(&comparison.run, side), verdict.unwrap_or_default()),
+        );
+    }
+    if let Some(row) = comparison.events.first().filter(|row| row.size() > 0.0) {
+        let (side, change) = row.largest_change();
+        let is_mesh =
+            row.event.as_deref().and_then(Kind::of).is_some_and(Kind::is_mesh_distribution);
+        let topic = if is_mesh { "mesh distribution, " } else { "" };
+        let noise = if change.verdict == Verdict::CantTell { ", which may be noise" } else { "" };
+        document.sentence(format!(
+            "Largest change: {topic}{}, {}{noise}.",
+            row.name(),
+            from_to(row, side).replace(UNKNOWN, "none")
+        ));
+    }
+    let single: Vec<_> = comparison.sides.iter().filter(|side| side.repeats == 1).collect();
+    if single.len() < comparison.sides.len() {
+        let found = |verdict| {
+            comparison
+                .events
+                .iter()
+                .filter(|row| row.changes.iter().any(|change| change.verdict == verdict))
+                .count()
+        };
+        document.sentence(format!(
+            "Events: {} slower, {} faster. All {} intervals hold together with {} confidence.",
+            found(Verdict::Slower),
+            found(Verdict::Faster),
+            comparison.intervals,
+            percent(CONFIDENCE)
+        ));
+        single.iter().for_each(|side| document.sentence(format!("The noise of {} is unknown, as it is a single run; it is taken to be the other side's.", side.label)));
+    } else {
+        document.sentence(
+            "These are single runs, so the noise is unknown; even a quiet machine varies by about 5%. \
+             For a verdict, give a folder of repeats on each side.",
+        );
+    }
+    comparison.remarks.iter().for_each(|remark| document.sentence(format!("Note: {remark}")));
+}
+
+fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Table {
+    let mut rows = rows.peekable();
+    let of_events = rows.peek().is_some_and(|row| row.event.is_some());
+    let has_verdicts = comparison.sides.iter().any(|side| side.repeats > 1);
+    let with_stage = of_events && comparison.stages.len() > 1;
+    let mut header = vec![if of_events { "Event" } else { "Stage" }.to_owned()];
+    header.extend(with_stage.then(|| "Stage".to_owned()));
+    let mut left: Vec<usize> = (0..header.len()).collect();
+    header.push(comparison.side_name(0));
+    for side in 1..comparison.sides.len() {
+        header.extend([comparison.side_name(side), "Change".to_owned(), "%".to_owned()]);
+        if has_verdicts {
+            header.extend(["Interval".to_owned(), "Verdict".to_owned()]);
+            left.push(header.len() - 1);
+        }
+    }
+    left.push(header.len());
+    header.extend(of_events.then(|| "Why".to_owned()));
+    left.retain(|&column| column < header.len());
+    let mut table = Table::new(header).left(left);
+    for row in rows {
+        let time = |side: usize, is_there: bool| {
+            if is_there {
+                known(row.times[side].map(|time| time.mean), short)
+            } else {
+                "-".to_owned()
+            }
+        };
+        let names = row.event.iter().chain(row.stage.iter().filter(|_| with_stage || !of_events));
+        let mut cells: Vec<String> = names.map(|name| safe::name(name)).collect();
+        cells.push(time(0, matches!(row.changes[0].presence, Presence::Both | Presence::Vanished)));
+        for (side, change) in (1..).zip(&row.changes) {
+            cells.push(time(side, matches!(change.presence, Presence::Both | Presence::Appeared)));
+            cells.extend([
+                known(change.seconds, signed),
+                change.fraction.map(signed_percent).unwrap_or_default(),
+            ]);
+            if has_verdicts {
+                cells.extend([
+                    interval(change).unwrap_or_default(),
+                    change.verdict.words().to_owned(),
+                ]);
+            }
+        }
+        let inside = row.inside.as_deref().map(|outer| format!("inside {}", safe::name(outer)));
+        let why = Some(row.why()).filter(|why| !why.is_empty());
+        cells.push(why.into_iter().chain(inside).collect::<Vec<_>>().join("; "));
+        table.row(cells);
+    }
+    table
+}
+
+fn presence(document: &mut Document, comparison: &Comparison, most: usize) {
+    for (presence, heading) in [(Presence::Appeared, "Appeared"), (Presence::Vanished, "Vanished")]
+    {
+        let item = |row: &Row| {
+            let side = row.changes.iter().position(|change| change.presence == presence)?;
+            let place = if comparison.sides.len() > 2 {
+                format!(", in {}", comparison.side_name(side + 1))
+            } else {
+                String::new()
+            };
+            Some(format!(
+                "{}: {}{place}",
+                row.name(),
+                known(row.changes[side].seconds.map(f64::abs), seconds)
+            ))
+        };
+        let items: Vec<String> =
+            comparison.stages.iter().chain(&comparison.events).filter_map(item).collect();
+        if !items.is_empty() {
+            document.heading(heading);
+        }
+        items.iter().take(most).for_each(|item| document.item(item));
+        if items.len() > most {
+            document.item(format!("and {} more, which --all lists", items.len() - most));
+        }
+    }
+}
+
+fn differences(document: &mut Document, comparison: &Comparison) {
+    if !comparison.differences.is_empty() {
+        document.heading("Options and builds that differ");
+    }
+    for difference in &comparison.differences {
+        let value = |value: &Option<String>| match value.as_deref() {
+            None => "(not set)".to_owned(),
+            Some("") if difference.kind == "build" => "(nothing more)".to_owned(),
+            Some("") => "(set)".to_owned(),
+            Some(value) => value.to_owned(),
+        };
+        let values: Vec<String> = difference.values.iter().map(value).collect();
+        document.item(format!("{}: {}", difference.name, values.join("  =>  ")));
+    }
+}
+
+/// A row for the run, each stage and each event, for each later side.
+pub fn csv(comparison: &Comparison) -> String {
+    let mut table = Table::new([
+        "kind",
+        "stage",
+        "event",
+        "side",
+        "before",
+        "after",
+        "change",
+        "change_fraction",
+        "change_least",
+        "change_most",
+        "verdict",
+        "presence",
+        "count_before",
+        "count_after",
+        "from_calls",
+        "from_flops",
+        "from_speed",
+        "from_balance",
+        "inside",
+    ]);
+    let kinds = [
+        ("run", std::slice::from_ref(&comparison.run)),
+        ("stage", &comparison.stages),
+        ("event", &comparison.events),
+    ];
+    for (kind, row) in
+        kinds.into_iter().flat_map(|(kind, rows)| rows.iter().map(move |row| (kind, row)))
+    {
+        for (side, change) in (1..).zip(&row.changes) {
+            let text = |text: &Option<String>| text.clone().unwrap_or_default();
+            let time = |side: usize| row.times[side].map(|time| time.mean);
+            let bound = |end: usize| change.interval.map(|interval| interval[end]);
+            let part = |factor| {
+                change.causes.iter().find(|cause| cause.factor == factor).map(|cause| cause.seconds)
+            };
+            let mut cells = vec![
+                kind.to_owned(),
+                text(&row.stage),
+                text(&row.event),
+                comparison.sides[side].label.clone(),
+            ];
+            cells.extend(
+                [time(0), time(side), change.seconds, change.fraction, bound(0), bound(1)]
+                    .map(full),
+            );
+            cells.extend([
+                change.verdict.words().to_owned(),
+                format!("{:?}", change.presence).to_lowercase(),
+            ]);
+            cells.extend([row.counts[0], row.counts[side]].map(full));
+            cells.extend(
+                [Factor::Calls, Factor::Flops, Factor::Speed, Factor::Balance].map(part).map(full),
+            );
+            cells.push(text(&row.inside));
+            table.row(cells);
+        }
+    }
+    table.csv()
+}

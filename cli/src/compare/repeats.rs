@@ -1,0 +1,85 @@
+//! The runs of one side of a comparison.
+
+use anyhow::{Result, bail, ensure};
+
+use super::Side;
+use crate::output::number::plural;
+use crate::run::Run;
+
+/// One or more runs of the same job.
+#[derive(Clone, Debug)]
+pub struct Repeats {
+    label: String,
+    runs: Vec<Run>,
+    remarks: Vec<String>,
+}
+
+impl Repeats {
+    /// Takes `runs` as repeats. A run that is there twice, as in two formats, counts once.
+    ///
+    /// # Errors
+    /// If there are none, or they differ in their ranks.
+    pub fn new(label: impl Into<String>, runs: Vec<Run>) -> Result<Self> {
+        let label = label.into();
+        ensure!(!runs.is_empty(), "{label} holds no run");
+        let mut with_ranks = runs.iter().filter_map(|run| Some((run.ranks?, &run.origin.label)));
+        if let Some((ranks, first)) = with_ranks.next()
+            && let Some((other, second)) = with_ranks.find(|run| run.0 != ranks)
+        {
+            bail!(
+                "the runs in {label} are not repeats: {first} has {} and {second} has {other}. \
+                 Pick one, as in {label}#1, or use `flopsheet scale`",
+                plural(ranks as usize, "rank")
+            );
+        }
+        let (all, mut kept, mut remarks) = (runs.len(), Vec::<Run>::new(), Vec::new());
+        // Folded stacks have means where the others have maxima, and would pass for noise.
+        let has_max = |run: &Run| run.totals.time.max.is_some();
+        let any_has_max = runs.iter().any(has_max);
+        for run in runs.into_iter().filter(|run| has_max(run) || !any_has_max) {
+            match kept.iter_mut().find(|other| is_same_run(&run, other)) {
+                Some(other) if run.report.is_some() => *other = run,
+                Some(_) => {}
+                None => kept.push(run),
+            }
+        }
+        if kept.len() < all {
+            let left_out = plural(all - kept.len(), "run");
+            remarks.push(format!("{left_out} in {label} left out, as a copy of another or for lack of the run's totals."));
+        }
+        Ok(Self { label, runs: kept, remarks })
+    }
+
+    /// The runs.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    pub(super) fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub(super) fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    pub(super) fn describe(&self) -> Side {
+        let ranks = self.runs.iter().find_map(|run| run.ranks);
+        Side { label: self.label.clone(), repeats: self.runs.len(), ranks }
+    }
+}
+
+/// Whether all their times agree to the digits of a table, as those of two real runs never do.
+fn is_same_run(a: &Run, b: &Run) -> bool {
+    let agree = |a: Option<f64>, b: Option<f64>, tolerance: f64| match a.zip(b) {
+        Some((a, b)) => (a - b).abs() <= tolerance * a.max(b),
+        None => a == b,
+    };
+    let times = |run| Run::events(run).map(|(_, event)| event.work.time.largest());
+    let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
+    agree(a.time(), b.time(), 6e-4)
+        && !differ(&a.about.id, &b.about.id)
+        && !differ(&a.about.date, &b.about.date)
+        && times(a).count() == times(b).count()
+        && times(a).zip(times(b)).all(|(a, b)| agree(a, b, 6e-5))
+}

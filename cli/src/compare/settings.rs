@@ -1,0 +1,130 @@
+//! The options and builds that differ between sides.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use serde::Serialize;
+
+use super::Repeats;
+use crate::run::{Run, Setting};
+
+/// These only say where the log goes.
+const IGNORED: [&str; 3] = ["log_view", "log_summary", "log-summary"];
+
+/// One setting that is not the same on all sides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Difference {
+    /// `run`, `option`, `build` or `metadata`.
+    pub kind: &'static str,
+    /// Its name.
+    pub name: String,
+    /// Its value on each side; `None` where it is not set, and `n/a` where the log doesn't say.
+    /// Of a build's long lists, only the words that are not on all sides.
+    pub values: Vec<Option<String>>,
+}
+
+type Settings = BTreeMap<String, String>;
+/// A run's settings of one kind. `None` where its source doesn't have that kind.
+type Kind = (&'static str, fn(&Run) -> Option<Settings>);
+
+const KINDS: [Kind; 4] = [
+    ("run", |run| Some(of_run(run))),
+    ("option", |run| Some(by_name(run.about.options.as_ref()?))),
+    ("build", |run| Some(by_name(&run.about.build)).filter(|build| !build.is_empty())),
+    ("metadata", |run| Some(by_name(&run.about.metadata))),
+];
+
+fn of_run(run: &Run) -> Settings {
+    let about = &run.about;
+    let facts = [
+        ("program", about.program.clone()),
+        ("ranks", run.ranks.map(|ranks| ranks.to_string())),
+        ("threads", about.threads.map(|threads| threads.to_string())),
+        ("problem size", about.problem_size.map(|size| size.to_string())),
+        ("host", about.host.clone()),
+        ("version", about.version.clone()),
+        ("debug build", about.debug_build.map(|is| if is { "yes" } else { "no" }.to_owned())),
+    ];
+    facts.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
+}
+
+fn by_name(settings: &[Setting]) -> Settings {
+    let mut map = Settings::new();
+    for Setting { name, value } in
+        settings.iter().filter(|setting| !IGNORED.contains(&setting.name.trim_start_matches('-')))
+    {
+        map.entry(name.clone())
+            .and_modify(|all| *all += &format!(" {value}"))
+            .or_insert_with(|| value.clone());
+    }
+    map
+}
+
+pub fn differences(sides: &[&Repeats]) -> Vec<Difference> {
+    between(&sides.iter().map(|side| &side.runs()[0]).collect::<Vec<_>>())
+}
+
+fn between(runs: &[&Run]) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    for (kind, of) in KINDS {
+        let sides: Vec<Option<Settings>> = runs.iter().map(|run| of(run)).collect();
+        for name in sides.iter().flatten().flat_map(Settings::keys).collect::<BTreeSet<_>>() {
+            // An option that isn't listed is not set; a fact about the run is just unknown.
+            let value = |side: &Option<Settings>| {
+                side.as_ref()
+                    .map(|side| side.get(name).cloned())
+                    .filter(|value| kind != "run" || value.is_some())
+            };
+            let mut values: Vec<Option<Option<String>>> = sides.iter().map(value).collect();
+            if kind == "build" {
+                drop_shared_words(values.iter_mut().flatten().flatten().collect());
+            }
+            if values.iter().flatten().collect::<HashSet<_>>().len() > 1 {
+                let values =
+                    values.into_iter().map(|value| value.unwrap_or_else(|| Some("n/a".to_owned())));
+                differences.push(Difference { kind, name: name.clone(), values: values.collect() });
+            }
+        }
+    }
+    differences
+}
+
+fn drop_shared_words(mut lists: Vec<&mut String>) {
+    const LONG: usize = 60;
+    if lists.len() < 2 || lists.iter().all(|list| list.len() <= LONG) {
+        return;
+    }
+    let words = |list: &&mut String| list.split(' ').map(str::to_owned).collect::<HashSet<_>>();
+    let shared = lists.iter().map(words).reduce(|all, next| &all & &next).unwrap_or_default();
+    for list in &mut lists {
+        **list =
+            list.split(' ').filter(|word| !shared.contains(*word)).collect::<Vec<_>>().join(" ");
+    }
+}
+
+/// Reasons to doubt the comparison as a whole.
+pub fn remarks(sides: &[&Repeats]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for side in sides {
+        let (label, runs) = (side.label(), side.runs());
+        if runs.iter().any(|run| run.about.debug_build == Some(true)) {
+            remarks.push(format!(
+                "{label} is a debug build, whose times say little about the optimised program."
+            ));
+        }
+        let is_partial = |run: &Run| !run.notes.is_empty() || run.time().is_none();
+        if runs.iter().any(is_partial) {
+            remarks.push(format!(
+                "{label} is not a whole log, so rows that it lacks may only be missing from it."
+            ));
+        }
+        let differing = runs[1..].iter().flat_map(|run| between(&[&runs[0], run]));
+        if let Some(difference) = differing.into_iter().find(|difference| difference.name != "host")
+        {
+            remarks.push(format!(
+                "The runs in {label} differ in {}, so they may not be repeats.",
+                difference.name
+            ));
+        }
+    }
+    remarks
+}

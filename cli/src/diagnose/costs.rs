@@ -1,0 +1,135 @@
+//! Work that is known by its name to be avoidable, or not to scale.
+
+use super::{Finding, Ledger};
+use crate::nesting::{Kind, Row};
+use crate::output::number::{count, known, seconds};
+use crate::output::safe;
+
+/// A kind of event that is a finding once it takes `share` of the run.
+struct Rule {
+    name: &'static str,
+    title: &'static str,
+    share: f64,
+    applies: fn(&Ledger, Row, Kind) -> bool,
+    advice: &'static str,
+}
+
+const SPECIFIC: [Rule; 4] = [
+    Rule {
+        name: "mesh_distribution",
+        title: "Mesh distribution doesn't scale",
+        share: 0.1,
+        applies: |ledger, row, kind| {
+            ledger.run.ranks != Some(1)
+                && kind.is_mesh_distribution()
+                && is_mostly_distribution(row, kind)
+        },
+        advice: "One rank holds the whole mesh and deals it out, at a cost that grows with the ranks. Distribute a coarse mesh \
+                 and refine it in parallel (-dm_refine), or load it in parallel from HDF5 and use a parallel partitioner \
+                 (-petscpartitioner_type parmetis or ptscotch).",
+    },
+    Rule {
+        name: "factorisation",
+        title: "A direct factorisation holds the run back",
+        share: 0.25,
+        applies: |ledger, row, kind| {
+            ledger.run.ranks != Some(1) && kind == Kind::Factorisation && is_complete(row)
+        },
+        advice: "If this is multigrid's coarse solve, every rank may be repeating it: coarsen further, or use a parallel solver \
+                 there (-mg_coarse_pc_type gamg or telescope, or MUMPS). Otherwise reuse the factors, or try an iterative method.",
+    },
+    Rule {
+        name: "input_output",
+        title: "Reading and writing take much of the run",
+        share: 0.2,
+        applies: |_, _, kind| kind == Kind::Output,
+        advice: "Write less often, and in binary or HDF5 with MPI-IO, not as text. Put it in a stage of its own, so that it doesn't blur the solver's figures.",
+    },
+    Rule {
+        name: "gpu_copies",
+        title: "Data goes back and forth between host and GPU",
+        share: 0.1,
+        applies: |_, _, kind| kind == Kind::Copy,
+        advice: "Find the operation that runs on the host between those on the GPU: its row has copies and a GPU %F of 0. Give it a GPU type, or keep its data there.",
+    },
+];
+
+const SETUP: Rule = Rule {
+    name: "setup",
+    title: "The preconditioner costs more to set up than to apply",
+    share: 0.4,
+    applies: |ledger, row, _| {
+        let applying = row.0.event("PCApply").map(|event| ledger.mean((row.0, event)));
+        row.1.name == "PCSetUp"
+            && applying.is_some_and(|applying| ledger.mean(row) > 2.0 * applying)
+    },
+    advice: "Where the matrix changes little, keep the preconditioner (-snes_lag_preconditioner, KSPSetReusePreconditioner, \
+             -pc_gamg_reuse_interpolation). For a single solve, a cheaper one with more iterations may win.",
+};
+
+/// Making a mesh counts only where most of that went to handing it out.
+fn is_mostly_distribution((stage, event): Row, kind: Kind) -> bool {
+    let is_large_part = |inner: &crate::run::Event| {
+        matches!(Kind::of(&inner.name), Some(Kind::Distribution | Kind::Partition))
+            && inner.work.time.largest() >= event.work.time.largest().map(|time| time / 2.0)
+    };
+    kind != Kind::MeshCreation || stage.events.iter().any(is_large_part)
+}
+
+/// PETSc logs the numeric phase of ILU and ICC under the names of LU and Cholesky.
+fn is_complete((stage, event): Row) -> bool {
+    let (incomplete, complete) = match &*event.name {
+        "MatLUFactorNum" => ("MatILUFactorSym", "MatLUFactorSym"),
+        "MatCholFctrNum" => ("MatICCFactorSym", "MatCholFctrSym"),
+        name => return !name.starts_with("MatI"),
+    };
+    stage.event(complete).is_some() || stage.event(incomplete).is_none()
+}
+
+pub fn specific(ledger: &mut Ledger) -> Vec<Finding> {
+    SPECIFIC.iter().filter_map(|rule| apply(rule, ledger)).collect()
+}
+
+pub fn setup(ledger: &mut Ledger) -> Option<Finding> {
+    apply(&SETUP, ledger)
+}
+
+fn apply(rule: &Rule, ledger: &mut Ledger) -> Option<Finding> {
+    let applies =
+        |row, kind: Option<Kind>| kind.is_some_and(|kind| (rule.applies)(ledger, row, kind));
+    let longest = |row: Row| row.1.work.time.max.unwrap_or_else(|| ledger.mean(row));
+    // The outermost row has all of the cost, so those inside it are only evidence.
+    let is_inner = |row| {
+        ledger.rows().any(|(outer, kind)| {
+            applies(outer, kind)
+                && longest(outer) > longest(row)
+                && ledger.nesting.contains(outer, row)
+        })
+    };
+    let stakes =
+        ledger.stakes(|row, kind| (applies(row, kind) && !is_inner(row)).then(|| longest(row)));
+    let mut evidence = ledger.cite(&stakes, |(_, event), stake| {
+        let messages = event.work.messages.filter(|&messages| messages > 0.0);
+        let messages = messages
+            .map(|messages| format!(", with {} messages", count(messages)))
+            .unwrap_or_default();
+        format!("{}, count {}{messages}", ledger.amount(stake), known(event.work.count.max, count))
+    });
+    let (outer, _) = *stakes.first()?;
+    let inner = ledger.rows().filter(|&(row, _)| ledger.nesting.contains(outer, row)).take(4);
+    let inner: Vec<String> = inner
+        .map(|(row, _)| format!("{} {}", safe::name(&row.1.name), seconds(longest(row))))
+        .collect();
+    evidence.extend(
+        (!inner.is_empty())
+            .then(|| format!("Inside {}: {}.", safe::name(&outer.1.name), inner.join(", "))),
+    );
+    let seconds = Some(ledger.claim(&stakes, rule.share)?);
+    Some(Finding {
+        rule: rule.name,
+        title: rule.title.to_owned(),
+        seconds,
+        evidence,
+        advice: rule.advice.to_owned(),
+    })
+}

@@ -1,0 +1,142 @@
+//! Keeps track of which events' seconds a finding has claimed, so that no other counts them again.
+
+use crate::nesting::{Kind, Nesting, Row};
+use crate::output::number::{percent, seconds};
+use crate::output::safe;
+use crate::run::Run;
+
+/// A row with less than this share of the run adds nothing to a finding.
+const NEGLIGIBLE: f64 = 0.002;
+/// Rows past this many, by time, are not looked at.
+const MOST_ROWS: usize = 2_000;
+const MOST_CITED: usize = 3;
+
+/// A row and the seconds of it that are at stake.
+pub type Stake<'a> = (Row<'a>, f64);
+
+/// A run's large events, and those of them that findings have claimed.
+pub struct Ledger<'a> {
+    /// The run.
+    pub run: &'a Run,
+    /// How its events nest.
+    pub nesting: Nesting<'a>,
+    /// Its seconds or, for an excerpt, what its rows imply.
+    pub time: f64,
+    rows: Vec<(Row<'a>, Option<Kind>)>,
+    claimed: Vec<Row<'a>>,
+}
+
+impl<'a> Ledger<'a> {
+    /// A ledger in which nothing is claimed.
+    pub fn new(run: &'a Run) -> Self {
+        let implied = |(_, event): Row| {
+            Some(event.work.time.largest()? * 100.0 / (event.of_run.time.unwrap_or(100.0) + 0.5))
+        };
+        let time =
+            run.time().or_else(|| run.events().filter_map(implied).reduce(f64::max)).unwrap_or(0.0);
+        let mut ledger =
+            Self { run, nesting: Nesting::new(run), time, rows: Vec::new(), claimed: Vec::new() };
+        let longest = |row: Row| row.1.work.time.max.unwrap_or_else(|| ledger.mean(row));
+        let mut rows: Vec<Row> =
+            run.events().filter(|&row| longest(row) > NEGLIGIBLE * time).collect();
+        rows.sort_by(|&a, &b| longest(b).total_cmp(&longest(a)));
+        ledger.rows =
+            rows.into_iter().take(MOST_ROWS).map(|row| (row, Kind::of(&row.1.name))).collect();
+        ledger
+    }
+
+    /// The large rows, the longest first, each with its kind.
+    pub fn rows(&self) -> impl Iterator<Item = (Row<'a>, Option<Kind>)> + '_ {
+        self.rows.iter().copied()
+    }
+
+    /// A row's mean seconds over ranks or, where nothing tells, the middle of their range.
+    pub fn mean(&self, (stage, event): Row) -> f64 {
+        let time = &event.work.time;
+        let middle = || Some((time.max? + time.min()?) / 2.0);
+        self.run.mean_time(stage, event).or_else(middle).unwrap_or(0.0)
+    }
+
+    /// The stakes that `at_stake` sees in unclaimed rows, the largest first, no two of which overlap.
+    /// Where an event inside another has most of its stake, the inner one is the cause.
+    pub fn stakes(
+        &self,
+        at_stake: impl Fn(Row<'a>, Option<Kind>) -> Option<f64>,
+    ) -> Vec<Stake<'a>> {
+        let large = |(row, kind)| {
+            Some((row, at_stake(row, kind).filter(|&stake| stake > NEGLIGIBLE * self.time)?))
+        };
+        let mut stakes: Vec<Stake> = self.rows().filter_map(large).collect();
+        stakes.retain(|&(row, _)| {
+            !self.claimed.iter().any(|&claimed| self.nesting.may_overlap(row, claimed))
+        });
+        stakes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut chosen: Vec<Stake> = Vec::new();
+        for &(row, stake) in &stakes {
+            let is_cause = |&(inner, part): &Stake<'a>| {
+                part >= 0.8 * stake && self.nesting.contains(row, inner)
+            };
+            let overlaps = |&(other, _): &Stake<'a>| self.nesting.may_overlap(row, other);
+            if !chosen.iter().any(overlaps) && !stakes.iter().any(is_cause) {
+                chosen.push((row, stake));
+            }
+        }
+        chosen
+    }
+
+    /// Whether these seconds are at least `share` of the run.
+    pub fn reaches(&self, seconds: f64, share: f64) -> bool {
+        seconds > 0.0 && seconds >= share * self.time
+    }
+
+    /// Claims `stakes` and gives their sum, if that is at least `share` of the run.
+    pub fn claim(&mut self, stakes: &[Stake<'a>], share: f64) -> Option<f64> {
+        let seconds = sum(stakes);
+        self.reaches(seconds, share).then(|| {
+            self.claimed.extend(stakes.iter().map(|stake| stake.0));
+            seconds.min(self.time)
+        })
+    }
+
+    /// The rows claimed so far.
+    pub fn claimed(&self) -> &[Row<'a>] {
+        &self.claimed
+    }
+
+    /// A row's name, with its stage if the run has several.
+    pub fn name(&self, (stage, event): Row) -> String {
+        match self.run.stages.len() {
+            1 => safe::name(&event.name),
+            _ => format!("{} in {}", safe::name(&event.name), safe::name(&stage.name)),
+        }
+    }
+
+    /// Such as `12.0 s (30% of the run)`.
+    pub fn amount(&self, time: f64) -> String {
+        match self.run.time().filter(|&whole| whole > 0.0) {
+            Some(whole) => format!("{} ({} of the run)", seconds(time), percent(time / whole)),
+            None => seconds(time),
+        }
+    }
+
+    /// A line of evidence for each of the largest `stakes`, and one for the rest.
+    pub fn cite(
+        &self,
+        stakes: &[Stake<'a>],
+        describe: impl Fn(Row<'a>, f64) -> String,
+    ) -> Vec<String> {
+        let (cited, rest) = stakes.split_at(stakes.len().min(MOST_CITED));
+        let lines = cited
+            .iter()
+            .map(|&(row, stake)| format!("{}: {}.", self.name(row), describe(row, stake)));
+        let more = (!rest.is_empty()).then(|| {
+            format!("Other rows like these, {} in all: {}.", rest.len(), seconds(sum(rest)))
+        });
+        lines.chain(more).collect()
+    }
+}
+
+/// The seconds of all `stakes`.
+pub fn sum(stakes: &[Stake]) -> f64 {
+    stakes.iter().map(|stake| stake.1).sum()
+}

@@ -1,0 +1,157 @@
+//! What is worth knowing but can't be ranked by seconds, and what the log leaves unchecked.
+
+use flopsheet::Report;
+
+use super::{Finding, Ledger};
+use crate::nesting::Row;
+use crate::output::number::{bytes, count, percent};
+use crate::output::safe;
+use crate::run::{Run, Source, Stage};
+
+/// With fewer unknowns on a rank, more ranks rarely pay.
+const FEWEST_UNKNOWNS: f64 = 10_000.0;
+const MOST_ITERATIONS: f64 = 500.0;
+
+/// The remarks on a run. One that explains a finding goes into that finding's evidence instead.
+pub fn all(ledger: &Ledger, findings: &mut [Finding]) -> Vec<String> {
+    let run = ledger.run;
+    let mut remarks = Vec::new();
+    let on_communication = findings
+        .iter_mut()
+        .find(|finding| matches!(finding.rule, "imbalance" | "latency" | "exchange"));
+    match (few_unknowns(run), on_communication) {
+        (Some(remark), Some(finding)) => finding.evidence.push(remark),
+        (remark, _) => remarks.extend(remark),
+    }
+    remarks.extend([untimed(ledger), iterations(ledger)].into_iter().flatten());
+    remarks.extend(run.report.iter().flat_map(|report| from_report(report)));
+    let is_a_finding = |warning: &&String| {
+        ["debugging option", "DEBUG BUILD", "than cores", "PARTIAL REPORT", "Where the ranks stood"]
+            .iter()
+            .any(|words| warning.contains(words))
+    };
+    remarks.extend(run.warnings.iter().filter(|warning| !is_a_finding(warning)).cloned());
+    remarks.extend(unchecked(run));
+    remarks
+}
+
+fn few_unknowns(run: &Run) -> Option<String> {
+    let ranks = f64::from(run.ranks.filter(|&ranks| ranks > 1)?);
+    // These do two flops for each entry of a vector. Coarse levels pull the mean down, so take the most.
+    let length = |(_, event): Row| {
+        let is_two_flops = matches!(&*event.name, "VecAXPY" | "VecNorm" | "VecDot" | "VecTDot");
+        Some(event.work.flops.max? / event.work.count.max? / 2.0)
+            .filter(|length| is_two_flops && length.is_normal())
+    };
+    let (each, basis) = match run.about.problem_size {
+        Some(size) => (size / ranks, "the problem size"),
+        None => (
+            run.events().filter_map(length).reduce(f64::max)?,
+            "the flops of the vector operations",
+        ),
+    };
+    (each < FEWEST_UNKNOWNS).then(|| {
+        format!("By {basis}, a rank has about {} unknowns. Under about 10,000, more ranks rarely pay: try fewer.", count(each.round()))
+    })
+}
+
+/// The least that a stage spends in none of its events.
+fn untimed_in<'a>(ledger: &Ledger<'a>, stage: &'a Stage) -> Option<f64> {
+    let run = ledger.run;
+    if !run.calls.is_empty() {
+        return Some(
+            run.calls
+                .iter()
+                .filter(|call| call.is_stage && call.name == stage.name)
+                .map(|call| call.self_time)
+                .sum(),
+        );
+    }
+    let large: Vec<Row> =
+        ledger.rows().map(|row| row.0).filter(|row| std::ptr::eq(row.0, stage)).collect();
+    let is_inner = |row: Row<'a>| {
+        large.iter().any(|&outer| {
+            outer.1.work.time.max > row.1.work.time.max && ledger.nesting.contains(outer, row)
+        })
+    };
+    let outermost = stage.events.iter().filter(|&event| !is_inner((stage, event)));
+    Some(stage.work.time.mean? - outermost.map(|event| event.work.time.max).sum::<Option<f64>>()?)
+}
+
+fn untimed(ledger: &Ledger) -> Option<String> {
+    const SHARE: f64 = 0.4;
+    let run = ledger.run;
+    let is_whole = run.notes.is_empty()
+        && !run.warnings.iter().any(|warning| warning.ends_with("rows are shown."));
+    let large = run
+        .stages
+        .iter()
+        .filter(|stage| is_whole && stage.work.time.mean >= Some(SHARE * ledger.time))
+        .take(3);
+    let (stage, time) = large
+        .filter_map(|stage| Some((stage, untimed_in(ledger, stage)?)))
+        .max_by(|a, b| a.1.total_cmp(&b.1))?;
+    ledger.reaches(time, SHARE).then(|| {
+        format!("About {} is in no event of {}, so the log can't say what it is. Put events around that code.", ledger.amount(time), safe::name(&stage.name))
+    })
+}
+
+fn iterations(ledger: &Ledger) -> Option<String> {
+    let (solve, _) = ledger
+        .rows()
+        .find(|&(row, _)| row.1.name == "KSPSolve" && ledger.reaches(ledger.mean(row), 0.5))?;
+    let each = solve.0.event("PCApply")?.work.count.max? / solve.1.work.count.max?;
+    (each >= MOST_ITERATIONS && each.is_finite()).then(|| {
+        format!(
+            "{} takes about {} iterations a solve. That is the preconditioner's doing, and no loss of parallel efficiency: \
+             a stronger one may gain more than any tuning.",
+            ledger.name(solve),
+            count(each.round())
+        )
+    })
+}
+
+fn from_report(report: &Report) -> Vec<String> {
+    const MUCH: f64 = 1e9;
+    let (totals, stages) = (&report.profile.totals, &report.profile.stages);
+    let mut remarks = Vec::new();
+    let workers = totals.threads.sum - f64::from(report.present.len());
+    let busy = totals.cpu_time.sum / (workers * report.mean(totals.work.time.sum));
+    if workers >= 2.0 * f64::from(report.present.len())
+        && totals.work.time.max >= 0.1
+        && busy > 0.0
+        && busy < 0.5
+    {
+        remarks.push(format!("The worker threads are on a CPU for {} of the run at most: look for serial parts between the parallel loops.", percent(busy)));
+    }
+    let events = stages.iter().flat_map(|stage| &stage.events).filter(|_| report.measured.heap);
+    let churning =
+        events.filter_map(|event| Some((event, event.memory?))).filter(|(event, memory)| {
+            memory.allocated.max > MUCH * event.work.time.max.max(1.0)
+                && memory.allocated.max > 100.0 * memory.peak.max
+        });
+    remarks.extend(churning.max_by(|a, b| a.0.count.max.total_cmp(&b.0.count.max)).map(|(event, memory)| {
+        let (all, peak) = (bytes(memory.allocated.max), bytes(memory.peak.max));
+        format!("{} allocates {all} but never holds more than {peak}: keep its buffers between calls.", safe::name(&event.name))
+    }));
+    let objects = stages.iter().flat_map(|stage| &stage.objects);
+    let kept: f64 = objects.map(|row| row.created_bytes.sum - row.destroyed_bytes.sum).sum();
+    if kept > 0.1 * MUCH && kept > 0.25 * totals.peak_resident.sum {
+        remarks.push(format!("Objects of {} in all were not destroyed before the report; `flopsheet show` lists their classes.", bytes(kept)));
+    }
+    remarks
+}
+
+fn unchecked(run: &Run) -> Option<String> {
+    let untimed = run.events().filter(|(_, event)| event.work.time.largest().is_none()).count();
+    match run.origin.source {
+        Source::Folded => Some("Folded stacks hold no counts, flops or ranks, so balance and communication were not checked."),
+        _ if run.time().is_none() => Some("This is only part of a log, with no totals, so much could not be checked. Ask for all of it."),
+        _ if untimed > 0 && run.events().any(|(_, event)| event.gpu.is_some()) => {
+            Some("Most events have no time, as the GPU ran behind them, so their balance was not checked. Rerun with -log_view_gpu_time.")
+        }
+        _ if !run.notes.is_empty() => Some("Not all of the log could be read, so findings may be missing."),
+        _ => None,
+    }
+    .map(Into::into)
+}

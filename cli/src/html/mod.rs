@@ -1,1 +1,14 @@
 //! Pages and plots.
+//!
+//! [`show`], [`compare`] and [`scale`] turn plain values into a [`Page`], which renders as one file
+//! that needs no network, and whose plots can be saved as SVG.
+
+mod page;
+mod plots;
+mod scale;
+mod show;
+mod svg;
+
+pub use page::Page;
+pub use scale::scale;
+pub use show::show;

@@ -74,7 +74,6 @@ impl Scratch {
 }
 
 /// Whether `program` is installed. Where it isn't, a test skips with a notice, or fails in CI.
-#[cfg(feature = "mpi")]
 pub fn installed(program: &str) -> bool {
     let found = Command::new(program).arg("--version").output().is_ok();
     assert!(found || std::env::var("CI").as_deref() != Ok("true"), "CI must install {program}");

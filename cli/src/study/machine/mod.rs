@@ -1,6 +1,7 @@
 //! What a machine can do: measuring it, its file, and holding a run's events against it.
 
 mod command;
+pub mod hold;
 mod measure;
 
 pub use command::Args;

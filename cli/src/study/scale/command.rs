@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::gather::{self, Scope, SizeSource, Sizing};
 use super::{Questions, Study, csv, text};
-use crate::output;
 use crate::study::quantity;
+use crate::{html, output};
 
 const EXAMPLES: &str = r"Examples:
   flopsheet scale runs/                       sizes from set_problem_size
@@ -40,6 +40,8 @@ enum Format {
     Csv,
     /// Everything, fits and limits included
     Json,
+    /// One page with plots, which needs no network
+    Html,
 }
 
 /// What to study, and how to show it.
@@ -61,15 +63,14 @@ pub struct Options {
     /// How to print the study
     #[arg(long, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
+    /// Also save each plot as an SVG file in this folder
+    #[arg(long, value_name = "FOLDER", help_heading = "Output")]
+    svg: Option<PathBuf>,
 }
 
 fn line(text: &str) -> Result<f64, String> {
     let share = quantity::fraction(text)?;
-    if share > 0.0 && share < 1.0 {
-        Ok(share)
-    } else {
-        Err("it lies between 0 and 100%".to_owned())
-    }
+    if share > 0.0 && share < 1.0 { Ok(share) } else { Err("it lies between 0 and 100%".to_owned()) }
 }
 
 impl Args {
@@ -102,10 +103,13 @@ impl Options {
             Format::Text => text::render(&study),
             Format::Csv => csv::render(&study),
             Format::Json => output::json(&study)?,
+            Format::Html => html::scale(&study).render()?,
         })?;
+        if let Some(folder) = &self.svg {
+            html::scale(&study).save_plots(folder)?;
+        }
         ensure!(
-            self.predict.is_empty()
-                || study.series.iter().any(|series| !series.predictions.is_empty()),
+            self.predict.is_empty() || study.series.iter().any(|series| !series.predictions.is_empty()),
             "nothing is predicted, since these runs carry no fit; a fit needs three rank counts or \
              more of one problem, and times that follow its law"
         );

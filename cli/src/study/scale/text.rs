@@ -3,23 +3,12 @@
 use super::{Study, account};
 use crate::output::safe::terminal;
 use crate::output::{BOLD, paint, wrap};
-
-const WIDTH: usize = 100;
+use crate::study::section::{Section, WIDTH};
 
 pub fn render(study: &Study) -> String {
-    let heading = |text: &str| paint(BOLD, terminal(text)) + "\n";
-    let labelled = |topic: &str, text: &str| wrap(&terminal(text), WIDTH, &format!("{topic:14}"));
-    let mut text = heading(&format!("Scaling of {}", study.subject));
+    let mut text = paint(BOLD, terminal(&format!("Scaling of {}", study.subject))) + "\n";
     text += &wrap(&account::overview(study), WIDTH, "");
-    for assumption in &study.assumptions {
-        text += &wrap(&terminal(assumption), WIDTH, "Note: ");
-    }
-    for section in account::sections(study) {
-        text += &format!("\n{}{}", heading(&section.title), section.table.text());
-        if !section.remarks.is_empty() {
-            text.push('\n');
-        }
-        text.extend(section.remarks.iter().map(|remark| labelled(remark.topic, &remark.text)));
-    }
+    text.extend(study.assumptions.iter().map(|assumption| wrap(&terminal(assumption), WIDTH, "Note: ")));
+    text.extend(account::sections(study).iter().map(Section::text));
     text
 }

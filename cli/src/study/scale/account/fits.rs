@@ -1,6 +1,6 @@
 //! A series' fits and predictions, in words.
 
-use super::{Remark, remark, workers};
+use super::{Remark, workers};
 use crate::output::number::{count, percent, seconds, short};
 use crate::study::fit::{Estimate, Quality, Refusal, TimeFit};
 use crate::study::formulas::laws::{amdahl, amdahl_ranks_at};
@@ -52,7 +52,7 @@ fn fitted<T>(
     fit: &Option<Result<T, Refusal>>,
     say: impl Fn(&T) -> String,
 ) -> Option<Remark> {
-    Some(remark(
+    Some(Remark::new(
         topic,
         fit.as_ref()?.as_ref().map_or_else(|refusal| format!("Not fitted: {refusal}."), say),
     ))
@@ -92,7 +92,7 @@ fn prediction(study: &Study, series: &Series, prediction: &Prediction) -> Remark
         prediction.law,
         beyond.unwrap_or_default()
     );
-    remark("Prediction", text)
+    Remark::new("Prediction", text)
 }
 
 pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
@@ -100,7 +100,7 @@ pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
         let fraction = with_interval(fit.serial_fraction.map(|f| 100.0 * f), "%");
         format!("S = f + (1 - f) p/p0, with f = {fraction}. {}", quality(fit.quality))
     });
-    let fastest = (series.kind == Kind::Strong).then(|| remark("Fastest", fastest(study, series)));
+    let fastest = (series.kind == Kind::Strong).then(|| Remark::new("Fastest", fastest(study, series)));
     let fits = [
         fitted("Amdahl", &series.amdahl, law),
         gustafson,

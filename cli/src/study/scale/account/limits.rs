@@ -1,6 +1,6 @@
 //! What stops a series' scaling, in words.
 
-use super::{Remark, remark, workers};
+use super::{Remark, workers};
 use crate::nesting::Kind;
 use crate::output::number::{count, percent, seconds, short};
 use crate::study::scale::{Cause, Limit, Limits, Series, Study};
@@ -50,7 +50,7 @@ fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
         (limit.more_calls.is_some(), limit.slower_calls.as_ref().map(std::mem::discriminant))
     };
     if earlier.iter().any(|other| other.event == limit.event && reasons(other) == reasons(limit)) {
-        return remark("Limit", text + " The cause is as above.");
+        return Remark::new("Limit", text + " The cause is as above.");
     }
     if let Some(more) = &limit.more_calls {
         let whose =
@@ -74,7 +74,7 @@ fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
     if !limit.callers.is_empty() {
         text += &format!(" It holds up {}.", limit.callers.join(", "));
     }
-    remark("Limit", text)
+    Remark::new("Limit", text)
 }
 
 fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
@@ -96,7 +96,7 @@ fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
             .collect();
         text += &format!(": {}", parts.join("; "));
     }
-    remark("Time lost", text + ".")
+    Remark::new("Time lost", text + ".")
 }
 
 pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
@@ -105,7 +105,7 @@ pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
         limits.stages.iter().filter(|stage| stage.outside_events >= LEAST_UNLOGGED * limits.lost);
     let unlogged = unlogged.map(|stage| {
         let lost = seconds(stage.outside_events);
-        remark("Not logged", format!("At least {lost} of the loss in {} is in no event. Log more of that stage to find it.", stage.stage))
+        Remark::new("Not logged", format!("At least {lost} of the loss in {} is in no event. Log more of that stage to find it.", stage.stage))
     });
     let events = limits
         .events

@@ -7,30 +7,7 @@ use super::{Kind, Point, Reach, Series, SizeUp, Step, Study};
 use crate::output::Table;
 use crate::output::number::{count, known, percent, plural, seconds, short};
 use crate::study::fit::USUAL_NOISE;
-
-/// A part of the account.
-#[derive(Clone, Debug)]
-pub struct Section {
-    /// Its heading.
-    pub title: String,
-    /// Its figures.
-    pub table: Table,
-    /// What they mean.
-    pub remarks: Vec<Remark>,
-}
-
-/// Some sentences under a short lead.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Remark {
-    /// What they are about.
-    pub topic: &'static str,
-    /// The sentences.
-    pub text: String,
-}
-
-fn remark(topic: &'static str, text: String) -> Remark {
-    Remark { topic, text }
-}
+use crate::study::section::{Remark, Section};
 
 /// How many runs there are, and the best of them.
 pub fn overview(study: &Study) -> String {
@@ -59,7 +36,7 @@ pub fn sections(study: &Study) -> Vec<Section> {
         sections.push(Section {
             title,
             table: table(study, None, &rows),
-            remarks: vec![remark("No series", text.to_owned())],
+            remarks: vec![Remark::new("No series", text.to_owned())],
         });
     }
     sections.extend(study.size_up.as_ref().map(|size_up| of_size_up(study, size_up)));
@@ -182,7 +159,7 @@ fn efficiency(study: &Study, series: &Series) -> Remark {
             None => format!(" Against the series' own smallest run, it stays at {line} or more."),
         };
     }
-    remark("Efficiency", text)
+    Remark::new("Efficiency", text)
 }
 
 fn superlinear(study: &Study, series: &Series) -> Option<Remark> {
@@ -204,7 +181,7 @@ fn superlinear(study: &Study, series: &Series) -> Option<Remark> {
         }
     };
     let gain = percent(best.efficiency - 1.0);
-    Some(remark(
+    Some(Remark::new(
         "Superlinear",
         format!(
             "At {} {}s the speedup beats the ideal, by up to {gain}. {cause}",

@@ -96,23 +96,15 @@ fn of_run(run: Run) -> Result<Sample> {
     let ranks = ranks.with_context(|| {
         format!("{label} doesn't say how many ranks ran; give the whole log, with its header")
     })?;
-    let mut threads = run.about.threads;
     if let Some(report) = &run.report {
         let missing = report.missing();
         ensure!(
             missing.is_empty(),
             "{label} lacks the figures of ranks {missing}, so that run didn't finish; leave it out"
         );
-        // A main thread that only waits for its workers takes no core.
-        threads = report
-            .hosts
-            .listed
-            .first()
-            .map(|host| host.busy_threads.div_ceil(host.ranks.max(1)))
-            .or(threads);
     }
     let (size, time) = (run.about.problem_size, run.time().unwrap_or(0.0));
-    Ok(Sample { label, ranks, threads: threads.unwrap_or(1).max(1), size, time, run: Some(run) })
+    Ok(Sample { label, ranks, threads: run.busy_threads().unwrap_or(1), size, time, run: Some(run) })
 }
 
 /// One run given twice, as JSON and as text or in two folders, is no repeat: it would narrow the

@@ -1,0 +1,53 @@
+//! Events' flop rates against their balance, under a machine's roofs.
+
+use super::event_label;
+use crate::html::svg::chart::{Chart, Layer, Mark, Style};
+use crate::html::svg::{Axis, Canvas, Plot};
+use crate::output::number::{seconds, short};
+use crate::output::safe;
+use crate::run::Run;
+use crate::study::formulas::memory::Roofline;
+use crate::study::machine::hold::Rate;
+use crate::study::quantity::show_rate;
+
+const MOST_EVENTS: usize = 24;
+
+/// `None` where no event has both flops and bytes.
+pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
+    let placed = |(stage, event)| {
+        let rate = Rate::of(run, stage, event)?;
+        Some((stage, event, rate, rate.balance().filter(|balance| balance.is_normal())?))
+    };
+    let mut events: Vec<_> = run.events().filter_map(placed).collect();
+    let time = |event: &crate::run::Event| event.work.time.max.unwrap_or(0.0);
+    events.sort_by(|a, b| time(b.1).total_cmp(&time(a.1)));
+    events.truncate(MOST_EVENTS);
+    let is_assumed = events.first()?.2.bytes_assumed;
+    let marks: Vec<_> = (events.iter().enumerate())
+        .map(|(at, &(stage, event, rate, balance))| Mark {
+            x: balance,
+            y: rate.flops / 1e9,
+            interval: None,
+            // The same event of another stage lies close by, and needs no second label.
+            label: events[..at].iter().all(|other| other.1.name != event.name).then(|| safe::name(&event.name)),
+            tip: format!(
+                "{}: {} at {} flops a byte, for {}",
+                event_label(run, &stage.name, &event.name),
+                show_rate(rate.flops, "flop"),
+                short(balance),
+                seconds(time(event))
+            ),
+        })
+        .collect();
+    let balances = marks.iter().map(|mark| mark.x).chain(roofs.map(|roofs| 2.0 * roofs.ridge()));
+    let x = Axis::logarithmic("Balance (flops a byte)", balances);
+    let roof = roofs.map(|roofs| {
+        let name = format!("roof: {} and {}", show_rate(roofs.bandwidth, "B"), show_rate(roofs.peak, "flop"));
+        let corners = [x.range().0, roofs.ridge(), x.range().1].map(|balance| (balance, roofs.best_rate(balance) / 1e9));
+        Layer::curve(&name, Style::Roof, corners)
+    });
+    let y = Axis::logarithmic("Rate (Gflop/s)", marks.iter().map(|mark| mark.y).chain(roofs.map(|roofs| roofs.peak / 1e9)));
+    let name = if is_assumed { "events, with the least bytes that their names imply" } else { "events" };
+    let events = Layer { name: name.to_owned(), style: Style::Scattered(0), marks };
+    Some(Chart { x, y, layers: roof.into_iter().chain([events]).collect() }.draw(Canvas::WIDE, "roofline", "Roofline"))
+}

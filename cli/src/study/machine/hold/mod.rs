@@ -1,0 +1,196 @@
+//! Holds a run's events against a machine: their share of its roofs, and what their messages and
+//! reductions should take.
+
+mod account;
+mod traffic;
+
+use serde::Serialize;
+
+use super::Machine;
+use crate::output::number::plural;
+use crate::run::{Event, Run, Source, Stage};
+use crate::study::formulas::memory::{self, Roofline};
+
+/// The triad reads each line that it writes, so it moves 32 bytes for the 24 that it counts. A
+/// kernel that only reads, or writes in place, can pass it by this factor with no help from a cache.
+const UNCOUNTED_READS: f64 = 32.0 / 24.0;
+
+/// A run beside a machine.
+#[derive(Clone, Debug, Serialize)]
+pub struct Held {
+    /// The run's ranks times their threads.
+    pub workers: u32,
+    /// The hosts that they ran on.
+    pub hosts: u32,
+    /// The roofs of those together.
+    pub roofs: Roofline,
+    /// What was taken for granted.
+    pub assumptions: Vec<String>,
+    /// The events that compute, move memory or communicate, the longest first.
+    pub events: Vec<HeldEvent>,
+}
+
+/// An event beside a machine.
+#[derive(Clone, Debug, Serialize)]
+pub struct HeldEvent {
+    /// Its stage.
+    pub stage: String,
+    /// Its name.
+    pub event: String,
+    /// Its seconds on the slowest rank.
+    pub time: f64,
+    /// What it achieved, where it logged flops or bytes.
+    pub rate: Option<Rate>,
+    /// Its share of the nearer roof.
+    pub roof: Option<RoofShare>,
+    /// Its point-to-point messages, where it sent some and the network was measured.
+    pub messages: Option<Expected>,
+    /// Its reductions, likewise.
+    pub reductions: Option<Expected>,
+}
+
+/// An event's rates over all ranks.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Rate {
+    /// Flops a second.
+    pub flops: f64,
+    /// Bytes a second, where they are known.
+    pub bytes: Option<f64>,
+    /// Whether the bytes weren't logged, but follow from the event's name.
+    pub bytes_assumed: bool,
+}
+
+/// How near an event comes to a roof.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct RoofShare {
+    /// Which roof.
+    pub bound: Bound,
+    /// The rate over the roof.
+    pub share: f64,
+}
+
+/// A roof.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bound {
+    /// The triad's.
+    Bandwidth,
+    /// The peak.
+    Flops,
+}
+
+/// A rank's mean seconds in some kind of communication.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Expected {
+    /// What the machine's network needs for it.
+    pub should_take: f64,
+    /// What it took. Only flopsheet's own reports know this apart from the event's time.
+    pub took: Option<f64>,
+    /// The part of that spent waiting for other ranks to arrive, where it is known.
+    pub waiting: Option<f64>,
+}
+
+impl Rate {
+    /// The rates of an event that ran on the processor. `None` where it logged no work.
+    pub fn of(run: &Run, stage: &Stage, event: &Event) -> Option<Self> {
+        let time = event.work.time.max.filter(|&time| time > 0.0)?;
+        let flops = run.total_flops(stage, event).unwrap_or(0.0);
+        // A report with no bytes for an event says that none were logged; a name tells no more.
+        let is_petsc = !matches!(run.origin.source, Source::Report | Source::FlopsheetText);
+        let assumed = traffic::bytes_per_flop(&event.name).filter(|_| is_petsc && flops > 0.0);
+        let bytes = event.work.bytes.or(assumed.map(|per_flop| per_flop * flops));
+        let on_gpu = event.gpu.as_ref().is_some_and(|gpu| gpu.flop_share > Some(0.0));
+        ((flops > 0.0 || bytes.is_some()) && !on_gpu).then(|| Self {
+            flops: flops / time,
+            bytes: bytes.map(|bytes| bytes / time),
+            bytes_assumed: event.work.bytes.is_none() && bytes.is_some(),
+        })
+    }
+
+    /// Flops a byte.
+    pub fn balance(&self) -> Option<f64> {
+        self.bytes.map(|bytes| memory::balance(self.flops, bytes))
+    }
+
+    fn share_of(&self, roofs: &Roofline) -> RoofShare {
+        let of_peak = self.flops / roofs.peak;
+        match self.bytes.map(|bytes| bytes / roofs.bandwidth) {
+            Some(share) if share >= of_peak => RoofShare { bound: Bound::Bandwidth, share },
+            _ => RoofShare { bound: Bound::Flops, share: of_peak },
+        }
+    }
+}
+
+impl RoofShare {
+    /// Whether the rate is more than memory can deliver, so that the data came from a cache.
+    pub fn is_from_cache(&self) -> bool {
+        self.bound == Bound::Bandwidth && self.share > UNCOUNTED_READS
+    }
+}
+
+impl Held {
+    /// Holds the events of `run` against `machine`.
+    ///
+    /// # Errors
+    /// If the run doesn't say how many ranks it had.
+    pub fn new(run: &Run, machine: &Machine) -> anyhow::Result<Self> {
+        let Some(ranks) = run.ranks.filter(|&ranks| ranks > 0) else {
+            anyhow::bail!("{} doesn't say how many ranks ran, so it has no roof; give the whole log", run.origin.label);
+        };
+        let workers = ranks.saturating_mul(run.busy_threads().unwrap_or(1));
+        let mut assumptions = Vec::new();
+        let report = run.report.as_deref();
+        let hosts = report.and_then(|report| report.hosts.count()).filter(|&hosts| hosts > 0).unwrap_or_else(|| {
+            let hosts = machine.hosts_for(workers);
+            if workers > 1 {
+                let (hosts, most) = (plural(hosts as usize, "host"), machine.most_workers());
+                assumptions.push(format!("The log doesn't count its hosts. Assumed {hosts}, filled up to the {most} that the machine file measured."));
+            }
+            hosts
+        });
+        if workers.div_ceil(hosts) > machine.most_workers() {
+            let (ran, most) = (workers.div_ceil(hosts), machine.most_workers());
+            assumptions.push(format!("A host ran {ran} ranks or threads, and the machine file stops at {most}. If it has more cores, its roofs are higher."));
+        }
+        if let Some(cpu) = report.map(|report| &report.run.cpu).filter(|cpu| ![cpu, &machine.cpu].iter().any(|cpu| cpu.is_empty()) && **cpu != machine.cpu) {
+            assumptions.push(format!("The run was on {cpu}, but the machine file is of {}, so its roofs may not apply.", machine.cpu));
+        }
+        match &machine.network {
+            None if ranks > 1 => assumptions.push("The machine file has no network; measure it under an MPI launcher to model messages.".to_owned()),
+            Some(network) if hosts > 1 && !network.between_hosts => {
+                assumptions.push("The network was measured within one host; between hosts, messages take longer than shown.".to_owned());
+            }
+            _ => {}
+        }
+        let roofs = machine.roofline(workers, hosts);
+        let rows: std::collections::HashMap<_, _> = (report.iter().flat_map(|report| &report.profile.stages))
+            .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
+            .collect();
+        let hold = |(stage, event): (&Stage, &Event)| {
+            let rate = Rate::of(run, stage, event);
+            let row = rows.get(&(&stage.name, &event.name));
+            let split = report.zip(row).map(|(report, row)| report.time_split(&row.work, &row.collectives));
+            let network = machine.network.as_ref().filter(|_| ranks > 1);
+            let messages = network.and_then(|network| traffic::messages(network, ranks, &event.work, split));
+            let reductions = network.and_then(|network| traffic::reductions(network, ranks, &event.work, split));
+            (rate.is_some() || messages.is_some() || reductions.is_some()).then(|| HeldEvent {
+                stage: stage.name.clone(),
+                event: event.name.clone(),
+                time: event.work.time.largest().unwrap_or(0.0),
+                rate,
+                roof: rate.map(|rate| rate.share_of(&roofs)),
+                messages,
+                reductions,
+            })
+        };
+        let mut events: Vec<_> = run.events().filter_map(hold).collect();
+        events.sort_by(|a, b| b.time.total_cmp(&a.time));
+        Ok(Self { workers, hosts, roofs, assumptions, events })
+    }
+
+    /// Keeps only the events that `shown` has too.
+    pub fn keep_those_of(&mut self, shown: &Run) {
+        let names: std::collections::HashSet<_> = shown.events().map(|(stage, event)| (&stage.name, &event.name)).collect();
+        self.events.retain(|held| names.contains(&(&held.stage, &held.event)));
+    }
+}

@@ -83,16 +83,29 @@ impl Block {
     /// A table's most important rows should come first, since a very long one is cut.
     pub fn with_table(mut self, table: &Table) -> Self {
         let csv = table.csv();
-        let mut rows: Vec<Vec<String>> = csv::ReaderBuilder::new().has_headers(false).from_reader(csv.as_bytes()).records().flatten().map(|r| r.iter().map(str::to_owned).collect()).collect();
+        let mut rows: Vec<Vec<String>> = csv::ReaderBuilder::new()
+            .has_headers(false)
+            .from_reader(csv.as_bytes())
+            .records()
+            .flatten()
+            .map(|r| r.iter().map(str::to_owned).collect())
+            .collect();
         let header = rows.remove(0);
-        let left = (0..header.len()).filter(|&c| table.markdown().lines().nth(1).unwrap().split('|').nth(c + 1) == Some(" :-- ")).collect();
+        let left = (0..header.len())
+            .filter(|&c| {
+                table.markdown().lines().nth(1).unwrap().split('|').nth(c + 1) == Some(" :-- ")
+            })
+            .collect();
         let left_out = rows.len().saturating_sub(MOST_ROWS);
         self.table = (!rows.is_empty()).then_some(Grid { header, left, rows, left_out });
         self
     }
 
     fn is_empty(&self) -> bool {
-        self.cards.is_empty() && self.plots.is_empty() && self.table.is_none() && self.remarks.is_empty()
+        self.cards.is_empty()
+            && self.plots.is_empty()
+            && self.table.is_none()
+            && self.remarks.is_empty()
     }
 }
 
@@ -114,14 +127,24 @@ impl Page {
     pub fn render(&self) -> Result<String> {
         let mut templates = Environment::new();
         // Control characters and those that reorder text are spelled out, as in a terminal.
-        templates.set_formatter(|out, state, value| match value.as_str().filter(|_| !value.is_safe()) {
-            Some(text) => minijinja::escape_formatter(out, state, &Value::from(&*safe::terminal(text))),
-            None => minijinja::escape_formatter(out, state, value),
+        templates.set_formatter(|out, state, value| {
+            match value.as_str().filter(|_| !value.is_safe()) {
+                Some(text) => {
+                    minijinja::escape_formatter(out, state, &Value::from(&*safe::terminal(text)))
+                }
+                None => minijinja::escape_formatter(out, state, value),
+            }
         });
         // The share that a cell such as `42%` stands for, to be drawn behind it.
         templates.add_filter("percentage", |cell: &str| {
-            let number = cell.trim_start_matches('~').strip_suffix('%').filter(|number| !number.starts_with(['+', '-']));
-            number.and_then(|number| number.parse::<f64>().ok()).filter(|number| number.is_finite()).map(|number| number.min(100.0))
+            let number = cell
+                .trim_start_matches('~')
+                .strip_suffix('%')
+                .filter(|number| !number.starts_with(['+', '-']));
+            number
+                .and_then(|number| number.parse::<f64>().ok())
+                .filter(|number| number.is_finite())
+                .map(|number| number.min(100.0))
         });
         templates.add_template("page.html", include_str!("assets/page.html"))?;
         let context = minijinja::context! {
@@ -135,7 +158,8 @@ impl Page {
 
     /// Saves each plot in `folder`, which is made if it is missing.
     pub fn save_plots(&self, folder: &Path) -> Result<()> {
-        std::fs::create_dir_all(folder).with_context(|| format!("can't make the folder {}", folder.display()))?;
+        std::fs::create_dir_all(folder)
+            .with_context(|| format!("can't make the folder {}", folder.display()))?;
         for plot in self.blocks.iter().flat_map(|block| &block.plots) {
             save::write(&folder.join(format!("{}.svg", plot.name)), &plot.svg)?;
         }

@@ -16,7 +16,8 @@ pub fn scale(study: &Study) -> Page {
         blocks: Vec::new(),
     };
     let has_bars = study.points.iter().any(|point| point.repeats > 1);
-    let bars = if has_bars { " Error bars are 95% intervals of the mean of the repeats." } else { "" };
+    let bars =
+        if has_bars { " Error bars are 95% intervals of the mean of the repeats." } else { "" };
     let intro = format!("The axes are linear, since log-log axes hide large losses.{bars}");
     page.add(Block::new("Rate and efficiency", intro).with_plots(scaling::plots(study)));
     account::sections(study).into_iter().for_each(|section| page.add(section.into()));
@@ -28,17 +29,29 @@ fn tiles(study: &Study) -> Vec<Tile> {
         let points = study.points.iter().filter(|point| point.efficiency >= least_efficiency);
         points.max_by(|a, b| figure(a).total_cmp(&figure(b)))
     };
-    let place = |point: &Point| format!("size {} on {}", count(point.size), account::workers(study, point.workers()));
+    let place = |point: &Point| {
+        format!("size {} on {}", count(point.size), account::workers(study, point.workers()))
+    };
     let limits = study.series.iter().filter_map(|series| series.limits.as_ref());
-    let limit = limits.filter_map(|limits| limits.events.first()).max_by(|a, b| a.lost.total_cmp(&b.lost));
+    let limit =
+        limits.filter_map(|limits| limits.events.first()).max_by(|a, b| a.lost.total_cmp(&b.lost));
     let tiles = [
-        most(|point| point.rate, 0.0).map(|point| Tile::new("Best rate", short(point.rate) + " /s", place(point))),
+        most(|point| point.rate, 0.0)
+            .map(|point| Tile::new("Best rate", short(point.rate) + " /s", place(point))),
         most(Point::workers, study.line).map(|point| {
             let detail = format!("the most at {} efficiency or better", percent(study.line));
             Tile::new("Worth using", account::workers(study, point.workers()), detail)
         }),
-        most(Point::workers, 0.0).map(|point| Tile::new("Efficiency of the largest run", percent(point.efficiency), place(point))),
-        limit.map(|limit| Tile::new("Greatest limit", &limit.event, format!("loses {} in {}", seconds(limit.lost), limit.stage))),
+        most(Point::workers, 0.0).map(|point| {
+            Tile::new("Efficiency of the largest run", percent(point.efficiency), place(point))
+        }),
+        limit.map(|limit| {
+            Tile::new(
+                "Greatest limit",
+                &limit.event,
+                format!("loses {} in {}", seconds(limit.lost), limit.stage),
+            )
+        }),
     ];
     tiles.into_iter().flatten().collect()
 }

@@ -12,9 +12,18 @@ use crate::study::section::Remark;
 /// The page of `whole`, with the rows that filters left in `shown`.
 pub fn show(whole: &Run, shown: &Run, held: Option<&Held>) -> Page {
     let about = &whole.about;
-    let program = about.program.as_deref().and_then(|path| path.rsplit('/').next()).filter(|name| !name.is_empty());
+    let program = about
+        .program
+        .as_deref()
+        .and_then(|path| path.rsplit('/').next())
+        .filter(|name| !name.is_empty());
     let host = about.host.as_ref().map(|host| format!("on {host}"));
-    let facts = [program.and(Some(&whole.origin.label)), host.as_ref(), about.date.as_ref(), about.version.as_ref()];
+    let facts = [
+        program.and(Some(&whole.origin.label)),
+        host.as_ref(),
+        about.date.as_ref(),
+        about.version.as_ref(),
+    ];
     let notes = shown.warnings.iter().cloned().chain(whole.notes.iter().map(ToString::to_string));
     let mut page = Page {
         kind: "Profile",
@@ -25,16 +34,31 @@ pub fn show(whole: &Run, shown: &Run, held: Option<&Held>) -> Page {
         blocks: Vec::new(),
     };
     let report = whole.report.as_deref();
-    page.add(Block::new("Where the time goes", "").with_plots(times::stages(shown, report)).with_plots(times::events(shown)));
+    page.add(
+        Block::new("Where the time goes", "")
+            .with_plots(times::stages(shown, report))
+            .with_plots(times::events(shown)),
+    );
     let estimated = "This log has no call tree. Each event is drawn whole under the one most likely to call it, or left out where none has room. ";
-    let intro = format!("{}Click a frame to zoom in, and one above it or Escape to zoom out.", if shown.calls.is_empty() { estimated } else { "" });
+    let intro = format!(
+        "{}Click a frame to zoom in, and one above it or Escape to zoom out.",
+        if shown.calls.is_empty() { estimated } else { "" }
+    );
     page.add(Block::new("Calls", intro).with_plots(flame::plot(shown)));
-    page.add(Block::new("Events", "An event includes those inside it. Click a heading to sort.").with_table(&events(shown)));
+    page.add(
+        Block::new("Events", "An event includes those inside it. Click a heading to sort.")
+            .with_table(&events(shown)),
+    );
     let heat = report.and_then(|report| heat::plot(shown, &report.per_rank));
     page.add(Block::new("Ranks", "An even row is balanced. A rank that is bright in work and dark in a reduction keeps the others waiting.").with_plots(heat));
     let roofline = roofline::plot(shown, held.map(|held| held.roofs));
     let mut sections = held.map(Held::sections).unwrap_or_default().into_iter();
-    let unmeasured = || Block::new("Roofline", "Run flopsheet machine, and give its file as --machine, to draw the roofs.");
+    let unmeasured = || {
+        Block::new(
+            "Roofline",
+            "Run flopsheet machine, and give its file as --machine, to draw the roofs.",
+        )
+    };
     page.add(sections.next().map_or_else(unmeasured, Block::from).with_plots(roofline));
     sections.for_each(|section| page.add(section.into()));
     page.add(Block { remarks: settings(whole), ..Block::new("About this run", "") });
@@ -43,24 +67,42 @@ pub fn show(whole: &Run, shown: &Run, held: Option<&Held>) -> Page {
 
 fn tiles(run: &Run) -> Vec<Tile> {
     let totals = &run.totals;
-    let flops = totals.flops.sum.filter(|&flops| flops > 0.0).zip(run.time().filter(|&time| time > 0.0));
+    let flops =
+        totals.flops.sum.filter(|&flops| flops > 0.0).zip(run.time().filter(|&time| time > 0.0));
     let report = run.report.as_deref().filter(|report| report.measured.mpi && report.ranks > 1);
-    let efficiency = report.and_then(|report| report.efficiency(&report.profile.totals.work, &report.profile.totals.compute_time));
-    let threads = run.busy_threads().filter(|&threads| threads > 1).map(|threads| format!("{} each", plural(threads as usize, "thread")));
+    let efficiency = report.and_then(|report| {
+        report.efficiency(&report.profile.totals.work, &report.profile.totals.compute_time)
+    });
+    let threads = run
+        .busy_threads()
+        .filter(|&threads| threads > 1)
+        .map(|threads| format!("{} each", plural(threads as usize, "thread")));
     let size = run.about.problem_size.map(|size| format!("problem size {}", count(size)));
     let tiles = [
         run.time().map(|time| Tile::new("Time", seconds(time), size.unwrap_or_default())),
         run.ranks.map(|ranks| Tile::new("Ranks", ranks.to_string(), threads.unwrap_or_default())),
-        flops.map(|(flops, time)| Tile::new("Rate", show_rate(flops / time, "flop"), format!("{} flops", short(flops)))),
+        flops.map(|(flops, time)| {
+            Tile::new("Rate", show_rate(flops / time, "flop"), format!("{} flops", short(flops)))
+        }),
         efficiency.map(|pop| {
-            let parts = format!("balance {}, communication {}", percent(pop.load_balance), percent(pop.communication));
+            let parts = format!(
+                "balance {}, communication {}",
+                percent(pop.load_balance),
+                percent(pop.communication)
+            );
             Tile::new("Parallel efficiency", percent(pop.parallel), parts)
         }),
         totals.messages.sum.filter(|&messages| messages > 0.0).map(|messages| {
-            let reductions = totals.reductions.max.map(|reductions| format!("and {} reductions", count(reductions)));
+            let reductions = totals
+                .reductions
+                .max
+                .map(|reductions| format!("and {} reductions", count(reductions)));
             Tile::new("Messages", count(messages), reductions.unwrap_or_default())
         }),
-        totals.memory.max.map(|bytes| Tile::new("Memory", number::bytes(bytes), "on the rank with most")),
+        totals
+            .memory
+            .max
+            .map(|bytes| Tile::new("Memory", number::bytes(bytes), "on the rank with most")),
     ];
     tiles.into_iter().flatten().collect()
 }
@@ -72,20 +114,36 @@ fn events(run: &Run) -> Table {
         ("Calls", &|_, event| event.work.count.max, count),
         ("Time (s)", &|_, event| event.work.time.largest(), short),
         ("Max/min", &|_, event| event.work.time.ratio, ratio),
-        ("Of the run", &|stage, event| Some(run.mean_time(stage, event)? / run.totals.time.mean?).filter(|share| share.is_finite()), percent),
+        (
+            "Of the run",
+            &|stage, event| {
+                Some(run.mean_time(stage, event)? / run.totals.time.mean?)
+                    .filter(|share| share.is_finite())
+            },
+            percent,
+        ),
         ("Flops", &|stage, event| run.total_flops(stage, event), short),
         ("Mflop/s", &|_, event| event.mflops, short),
-        ("GB/s", &|_, event| Some(event.work.bytes? / event.work.time.max? / 1e9).filter(|rate| rate.is_finite()), short),
+        (
+            "GB/s",
+            &|_, event| {
+                Some(event.work.bytes? / event.work.time.max? / 1e9).filter(|rate| rate.is_finite())
+            },
+            short,
+        ),
         ("Messages", &|_, event| event.work.messages, count),
         ("Mean length (B)", &|_, event| event.work.message_length, count),
         ("Reductions", &|_, event| event.work.reductions, count),
     ];
-    let is_known = |figure: Figure| run.events().any(|(stage, event)| figure(stage, event).is_some());
+    let is_known =
+        |figure: Figure| run.events().any(|(stage, event)| figure(stage, event).is_some());
     let columns: Vec<_> = columns.iter().filter(|column| is_known(column.1)).collect();
     let mut rows: Vec<_> = run.events().collect();
     let time = |event: &Event| event.work.time.largest().unwrap_or(0.0);
     rows.sort_by(|a, b| time(b.1).total_cmp(&time(a.1)));
-    let mut table = Table::new(["Event", "Stage"].into_iter().chain(columns.iter().map(|column| column.0))).left([0, 1]);
+    let mut table =
+        Table::new(["Event", "Stage"].into_iter().chain(columns.iter().map(|column| column.0)))
+            .left([0, 1]);
     for (stage, event) in rows {
         let figures = columns.iter().map(|(_, figure, show)| known(figure(stage, event), show));
         table.row([safe::name(&event.name), safe::name(&stage.name)].into_iter().chain(figures));
@@ -95,9 +153,17 @@ fn events(run: &Run) -> Table {
 
 fn settings(run: &Run) -> Vec<Remark> {
     let about = &run.about;
-    let options = about.options.iter().flatten().map(|option| format!("{} {}", option.name, option.value).trim().to_owned());
+    let options = about
+        .options
+        .iter()
+        .flatten()
+        .map(|option| format!("{} {}", option.name, option.value).trim().to_owned());
     let command: Vec<_> = about.program.iter().cloned().chain(options).collect();
     let command = (!command.is_empty()).then(|| Remark::new("Command", command.join(" ")));
-    let others = about.metadata.iter().chain(&about.build).map(|setting| Remark::new(&setting.name, &setting.value));
+    let others = about
+        .metadata
+        .iter()
+        .chain(&about.build)
+        .map(|setting| Remark::new(&setting.name, &setting.value));
     command.into_iter().chain(others).collect()
 }

@@ -40,7 +40,8 @@ impl Section {
     pub fn text(&self) -> String {
         let table = if self.table.is_empty() { String::new() } else { self.table.text() };
         let gap = if table.is_empty() || self.remarks.is_empty() { "" } else { "\n" };
-        let remark = |remark: &Remark| wrap(&terminal(&remark.text), WIDTH, &format!("{:15}", remark.topic));
+        let remark =
+            |remark: &Remark| wrap(&terminal(&remark.text), WIDTH, &format!("{:15}", remark.topic));
         let remarks: String = self.remarks.iter().map(remark).collect();
         format!("\n{}\n{table}{gap}{remarks}", paint(BOLD, terminal(&self.title)))
     }

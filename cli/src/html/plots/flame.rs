@@ -29,29 +29,57 @@ fn estimated_calls(run: &Run) -> Vec<Call> {
     for stage in &run.stages {
         let Some(time) = stage.work.time.mean else { continue };
         let root = calls.len();
-        calls.push(Call { name: stage.name.clone(), is_stage: true, time, self_time: time, ..Call::default() });
-        let mut events: Vec<_> = stage.events.iter().filter_map(|event| Some((event, run.mean_time(stage, event)?))).collect();
+        calls.push(Call {
+            name: stage.name.clone(),
+            is_stage: true,
+            time,
+            self_time: time,
+            ..Call::default()
+        });
+        let mut events: Vec<_> = stage
+            .events
+            .iter()
+            .filter_map(|event| Some((event, run.mean_time(stage, event)?)))
+            .collect();
         let longest = |event: &crate::run::Event| event.work.time.largest().unwrap_or(0.0);
         events.sort_by(|a, b| b.1.total_cmp(&a.1).then(longest(b.0).total_cmp(&longest(a.0))));
         let mut placed: Vec<(Row, usize)> = Vec::new();
         for (event, mean) in events.into_iter().take(MOST_PLACED) {
             // Mean times come from whole percentages, so they may be out by one.
-            let has_room = |&at: &usize| calls[at].self_time + (0.01 * time).min(0.2 * mean) >= mean;
-            let holders: Vec<_> = placed.iter().rev().filter(|outer| nesting.contains(outer.0, (stage, event))).map(|outer| outer.1).collect();
-            let parent = if holders.is_empty() { Some(root).filter(has_room) } else { holders.into_iter().find(has_room) };
+            let has_room =
+                |&at: &usize| calls[at].self_time + (0.01 * time).min(0.2 * mean) >= mean;
+            let holders: Vec<_> = placed
+                .iter()
+                .rev()
+                .filter(|outer| nesting.contains(outer.0, (stage, event)))
+                .map(|outer| outer.1)
+                .collect();
+            let parent = if holders.is_empty() {
+                Some(root).filter(has_room)
+            } else {
+                holders.into_iter().find(has_room)
+            };
             let Some(parent) = parent else { continue };
             let time = mean.min(calls[parent].self_time);
             calls[parent].self_time -= time;
             placed.push(((stage, event), calls.len()));
             let (name, count) = (event.name.clone(), event.work.count.max);
-            calls.push(Call { parent: Some(parent), name, is_stage: false, count, time, self_time: time });
+            calls.push(Call {
+                parent: Some(parent),
+                name,
+                is_stage: false,
+                count,
+                time,
+                self_time: time,
+            });
         }
     }
     calls
 }
 
 fn draw(calls: &[Call], title: &str) -> Option<Plot> {
-    let whole: f64 = calls.iter().filter(|call| call.parent.is_none()).map(|call| call.time.max(0.0)).sum();
+    let whole: f64 =
+        calls.iter().filter(|call| call.parent.is_none()).map(|call| call.time.max(0.0)).sum();
     if !whole.is_normal() {
         return None;
     }
@@ -66,7 +94,10 @@ fn draw(calls: &[Call], title: &str) -> Option<Plot> {
     for (at, depth) in depth_first(calls) {
         let call = &calls[at];
         let outer = call.parent.map_or(&mut top_room, |parent| &mut room[parent]);
-        let Some((next, end)) = outer.as_mut().filter(|_| call.time > least && depth < MOST_DEPTH) else { continue };
+        let Some((next, end)) = outer.as_mut().filter(|_| call.time > least && depth < MOST_DEPTH)
+        else {
+            continue;
+        };
         let (start, share) = (*next, (call.time / whole).min(*end - *next).max(0.0));
         *next += share;
         room[at] = Some((start, start + share));
@@ -74,10 +105,17 @@ fn draw(calls: &[Call], title: &str) -> Option<Plot> {
 
         let name = safe::name(&call.name);
         let calls = call.count.map(|calls| format!(", {} calls", count(calls))).unwrap_or_default();
-        let tip = format!("{name}: {} ({}), {} of its own{calls}", seconds(call.time), percent(call.time / whole), seconds(call.self_time));
-        let hash = call.name.bytes().fold(0_usize, |hash, byte| (hash * 31 + usize::from(byte)) % 1009);
+        let tip = format!(
+            "{name}: {} ({}), {} of its own{calls}",
+            seconds(call.time),
+            percent(call.time / whole),
+            seconds(call.self_time)
+        );
+        let hash =
+            call.name.bytes().fold(0_usize, |hash, byte| (hash * 31 + usize::from(byte)) % 1009);
         let fill = TINTS[if call.is_stage { 0 } else { 1 + hash % (TINTS.len() - 1) }];
-        let (x, y, width) = (start * Canvas::WIDE, depth as f64 * FRAME_HEIGHT, share * Canvas::WIDE);
+        let (x, y, width) =
+            (start * Canvas::WIDE, depth as f64 * FRAME_HEIGHT, share * Canvas::WIDE);
         canvas.push(format_args!(
             r##"<g class="frame" data-start="{start:.9}" data-share="{share:.9}" data-depth="{depth}" data-name="{}"><title>{}</title><rect x="{x:.2}" y="{y}" width="{:.2}" height="{}" rx="2" fill="{fill}"/><text x="{:.2}" y="{}" fill="#1c2330">{}</text></g>"##,
             escape(&name),

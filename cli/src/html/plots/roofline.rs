@@ -29,7 +29,10 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
             y: rate.flops / 1e9,
             interval: None,
             // The same event of another stage lies close by, and needs no second label.
-            label: events[..at].iter().all(|other| other.1.name != event.name).then(|| safe::name(&event.name)),
+            label: events[..at]
+                .iter()
+                .all(|other| other.1.name != event.name)
+                .then(|| safe::name(&event.name)),
             tip: format!(
                 "{}: {} at {} flops a byte, for {}",
                 event_label(run, &stage.name, &event.name),
@@ -42,12 +45,25 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
     let balances = marks.iter().map(|mark| mark.x).chain(roofs.map(|roofs| 2.0 * roofs.ridge()));
     let x = Axis::logarithmic("Balance (flops a byte)", balances);
     let roof = roofs.map(|roofs| {
-        let name = format!("roof: {} and {}", show_rate(roofs.bandwidth, "B"), show_rate(roofs.peak, "flop"));
-        let corners = [x.range().0, roofs.ridge(), x.range().1].map(|balance| (balance, roofs.best_rate(balance) / 1e9));
+        let name = format!(
+            "roof: {} and {}",
+            show_rate(roofs.bandwidth, "B"),
+            show_rate(roofs.peak, "flop")
+        );
+        let corners = [x.range().0, roofs.ridge(), x.range().1]
+            .map(|balance| (balance, roofs.best_rate(balance) / 1e9));
         Layer::curve(&name, Style::Roof, corners)
     });
-    let y = Axis::logarithmic("Rate (Gflop/s)", marks.iter().map(|mark| mark.y).chain(roofs.map(|roofs| roofs.peak / 1e9)));
-    let name = if is_assumed { "events, with the least bytes that their names imply" } else { "events" };
+    let y = Axis::logarithmic(
+        "Rate (Gflop/s)",
+        marks.iter().map(|mark| mark.y).chain(roofs.map(|roofs| roofs.peak / 1e9)),
+    );
+    let name =
+        if is_assumed { "events, with the least bytes that their names imply" } else { "events" };
     let events = Layer { name: name.to_owned(), style: Style::Scattered(0), marks };
-    Some(Chart { x, y, layers: roof.into_iter().chain([events]).collect() }.draw(Canvas::WIDE, "roofline", "Roofline"))
+    Some(Chart { x, y, layers: roof.into_iter().chain([events]).collect() }.draw(
+        Canvas::WIDE,
+        "roofline",
+        "Roofline",
+    ))
 }

@@ -17,7 +17,10 @@ pub fn plots(study: &Study) -> Vec<Plot> {
     let (fewest, most) = (counts[0], counts[counts.len() - 1]);
     let near = counts.iter().copied().rfind(|&count| count <= 2.0 * (fewest * most).sqrt());
     let near = near.filter(|&near| most / fewest > WIDEST_RANGE && near > fewest);
-    let mut plots = vec![rate(study, most, "rate", "Rate"), efficiency(study, most, "efficiency", "Efficiency")];
+    let mut plots = vec![
+        rate(study, most, "rate", "Rate"),
+        efficiency(study, most, "efficiency", "Efficiency"),
+    ];
     if let Some(near) = near {
         let title = |what: &str| format!("{what}, up to {}", account::workers(study, near));
         plots.push(rate(study, near, "rate-small", &title("Rate")));
@@ -46,7 +49,11 @@ fn layers(study: &Study, most: f64, figure: fn(&Point) -> f64) -> Vec<Layer> {
         Mark { x: point.workers(), y: estimate.value, interval, label: None, tip }
     };
     let layer = |(at, series): (usize, &Series)| Layer {
-        name: if study.series.len() <= MOST_NAMED { account::name(study, series) } else { String::new() },
+        name: if study.series.len() <= MOST_NAMED {
+            account::name(study, series)
+        } else {
+            String::new()
+        },
         style: Style::Joined(at),
         marks: series.steps.iter().map(|step| mark(&study.points[step.point])).collect(),
     };
@@ -70,10 +77,13 @@ fn rate(study: &Study, most: f64, name: &str, title: &str) -> Plot {
     let y = Axis::linear("Rate (size a second)", [ideal.min(1.5 * highest)]);
     let mut layers = vec![Layer::curve("ideal", Style::Guide, [(0.0, 0.0), (end, ideal)])];
     let mut fit_name = "fitted law";
-    for (at, series) in study.series.iter().enumerate().filter(|_| study.series.len() <= MOST_NAMED) {
+    for (at, series) in study.series.iter().enumerate().filter(|_| study.series.len() <= MOST_NAMED)
+    {
         let first = study.points[series.steps[0].point].workers();
         let last = study.points[series.steps[series.steps.len() - 1].point].workers().min(end);
-        let Some(law) = series.time_fit().filter(|_| first < last).map(|fit| fit.law()) else { continue };
+        let Some(law) = series.time_fit().filter(|_| first < last).map(|fit| fit.law()) else {
+            continue;
+        };
         let ranks = (0..=64).map(|step| first + (last - first) * (f64::from(step) / 64.0).powi(2));
         let curve = ranks.map(|ranks| (ranks, series.size_on(ranks) / law.time(ranks)));
         layers.push(Layer::curve(std::mem::take(&mut fit_name), Style::Fitted(at), curve));
@@ -84,7 +94,9 @@ fn rate(study: &Study, most: f64, name: &str, title: &str) -> Plot {
 
 fn efficiency(study: &Study, most: f64, name: &str, title: &str) -> Plot {
     let x = ranks_axis(study, most);
-    let level = |name: &str, style, percent: f64| Layer::curve(name, style, [(0.0, percent), (x.range().1, percent)]);
+    let level = |name: &str, style, percent: f64| {
+        Layer::curve(name, style, [(0.0, percent), (x.range().1, percent)])
+    };
     let mut all = vec![
         level("ideal", Style::Guide, 100.0),
         level(&format!("{} line", percent(study.line)), Style::Threshold, 100.0 * study.line),

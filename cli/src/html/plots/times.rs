@@ -15,14 +15,18 @@ fn parts(names: &[&str]) -> Vec<(String, Ink)> {
 }
 
 fn note(run: &Run, time: f64) -> String {
-    let share = run.time().filter(|&whole| whole > 0.0).map(|whole| format!(" ({})", percent(time / whole)));
+    let share = run
+        .time()
+        .filter(|&whole| whole > 0.0)
+        .map(|whole| format!(" ({})", percent(time / whole)));
     seconds(time) + &share.unwrap_or_default()
 }
 
 /// The stages' mean times, split by what the ranks did where `report` knows it.
 pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
     let report = report.filter(|report| report.measured.mpi && report.ranks > 1);
-    let mut timed: Vec<(&Stage, f64)> = run.stages.iter().filter_map(|stage| Some((stage, stage.work.time.mean?))).collect();
+    let mut timed: Vec<(&Stage, f64)> =
+        run.stages.iter().filter_map(|stage| Some((stage, stage.work.time.mean?))).collect();
     let title = if timed.len() > MOST_STAGES {
         timed.sort_by(|a, b| b.1.total_cmp(&a.1));
         timed.truncate(MOST_STAGES);
@@ -31,28 +35,54 @@ pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
         "Time by stage".to_owned()
     };
     let bar = |&(stage, time): &(&Stage, f64)| {
-        let split = report.and_then(|report| report.stage(&stage.name).map(|row| report.time_split(&row.work, &row.collectives)));
-        let values = split.map_or(vec![time], |split| vec![split.compute, split.waiting, split.transfer, split.unsplit]);
+        let split = report.and_then(|report| {
+            report.stage(&stage.name).map(|row| report.time_split(&row.work, &row.collectives))
+        });
+        let values = split.map_or(vec![time], |split| {
+            vec![split.compute, split.waiting, split.transfer, split.unsplit]
+        });
         Bar { name: safe::name(&stage.name), values, interval: None, note: note(run, time) }
     };
-    let split = ["computing", "waiting in collectives", "transfer in collectives", "messages and other MPI"];
+    let split = [
+        "computing",
+        "waiting in collectives",
+        "transfer in collectives",
+        "messages and other MPI",
+    ];
     let parts = parts(if report.is_some() { &split } else { &["time"] });
-    let bars = Bars { label: "Mean time over ranks (s)", parts, stacked: true, rows: timed.iter().map(bar).collect() };
+    let bars = Bars {
+        label: "Mean time over ranks (s)",
+        parts,
+        stacked: true,
+        rows: timed.iter().map(bar).collect(),
+    };
     (!bars.rows.is_empty()).then(|| bars.draw("stages", &title))
 }
 
 /// The longest events, each from its fastest rank's time to its slowest's.
 pub fn events(run: &Run) -> Option<Plot> {
-    let mut timed: Vec<_> = run.events().filter_map(|(stage, event)| Some((stage, event, event.work.time.largest()?))).collect();
+    let mut timed: Vec<_> = run
+        .events()
+        .filter_map(|(stage, event)| Some((stage, event, event.work.time.largest()?)))
+        .collect();
     timed.sort_by(|a, b| b.2.total_cmp(&a.2));
     let rows = timed.into_iter().take(MOST_EVENTS).map(|(stage, event, time)| {
         let least = event.work.time.min().unwrap_or(time).min(time);
-        Bar { name: event_label(run, &stage.name, &event.name), values: vec![least, time - least], interval: None, note: note(run, time) }
+        Bar {
+            name: event_label(run, &stage.name, &event.name),
+            values: vec![least, time - least],
+            interval: None,
+            note: note(run, time),
+        }
     });
     let rows: Vec<_> = rows.collect();
     let is_even = rows.iter().all(|row| row.values[1] == 0.0);
-    let mut parts = vec![("on the fastest rank".to_owned(), Ink::Series(0)), ("more on the slowest".to_owned(), Ink::Series(4))];
+    let mut parts = vec![
+        ("on the fastest rank".to_owned(), Ink::Series(0)),
+        ("more on the slowest".to_owned(), Ink::Series(4)),
+    ];
     parts.truncate(if is_even { 1 } else { 2 });
-    let bars = Bars { label: "Time, with that of the events inside (s)", parts, stacked: true, rows };
+    let bars =
+        Bars { label: "Time, with that of the events inside (s)", parts, stacked: true, rows };
     (!bars.rows.is_empty()).then(|| bars.draw("events", "The longest events"))
 }

@@ -23,14 +23,19 @@ impl Axis {
         let high = if (high - low).is_normal() { high } else { low + 1.0 };
         let rough = (high - low) / 6.0;
         let power = 10_f64.powf(rough.log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|&step| step >= rough);
+        let step =
+            [1.0, 2.0, 5.0].map(|factor| factor * power).into_iter().find(|&step| step >= rough);
         Self::stepped(label, low, high, step.unwrap_or(10.0 * power))
     }
 
     /// For rank counts, which people choose as a small odd number times a power of two.
     pub fn ranks(label: &str, most: f64) -> Self {
         let divides = |parts: &f64| (most / parts).fract() == 0.0;
-        match [4.0, 6.0, 5.0, 3.0, 7.0, 2.0, 1.0].into_iter().filter(|&parts| parts > 2.0 || most <= 2.0).find(divides) {
+        match [4.0, 6.0, 5.0, 3.0, 7.0, 2.0, 1.0]
+            .into_iter()
+            .filter(|&parts| parts > 2.0 || most <= 2.0)
+            .find(divides)
+        {
             Some(parts) => Self::stepped(label, 0.0, most, most / parts),
             None => Self::linear(label, [most]),
         }
@@ -46,10 +51,18 @@ impl Axis {
     /// Over the powers of ten around `values`, which are above zero.
     pub fn logarithmic(label: &str, values: impl IntoIterator<Item = f64>) -> Self {
         let (low, high) = extent(values.into_iter().map(f64::log10), (f64::MAX, f64::MIN));
-        let (low, high) = if low <= high { ((low - 0.1).floor(), (high + 0.1).ceil()) } else { (0.0, 1.0) };
+        let (low, high) =
+            if low <= high { ((low - 0.1).floor(), (high + 0.1).ceil()) } else { (0.0, 1.0) };
         let every = ((high - low) / 8.0).ceil() as usize;
-        let ticks = (low as i32..=high as i32).step_by(every).map(|power| 10_f64.powi(power)).collect();
-        Self { label: label.to_owned(), low: 10_f64.powf(low), high: 10_f64.powf(high), is_log: true, ticks }
+        let ticks =
+            (low as i32..=high as i32).step_by(every).map(|power| 10_f64.powi(power)).collect();
+        Self {
+            label: label.to_owned(),
+            low: 10_f64.powf(low),
+            high: 10_f64.powf(high),
+            is_log: true,
+            ticks,
+        }
     }
 
     /// Its two ends.
@@ -70,7 +83,10 @@ impl Axis {
             let round: f64 = format!("{tick:.9e}").parse().unwrap_or(tick);
             let size = if self.is_log { round } else { self.high.max(-self.low) };
             let plain = round == 0.0 || (1e-3..=1e6).contains(&size);
-            (self.share(tick), if plain { format!("{}", round + 0.0) } else { format!("{round:e}") })
+            (
+                self.share(tick),
+                if plain { format!("{}", round + 0.0) } else { format!("{round:e}") },
+            )
         })
     }
 }

@@ -87,13 +87,15 @@ impl Chart {
         let left = 36.0 + self.y.ticks().map(|tick| width_of(&tick.1)).fold(0.0, f64::max);
         let named: Vec<_> = self.layers.iter().filter(|layer| !layer.name.is_empty()).collect();
         let names: Vec<_> = named.iter().map(|layer| &*layer.name).collect();
-        let top = 4.0 + canvas.legend(left, &names, |canvas, entry, (x, y)| {
-            let style = named[entry].style;
-            style.draw_line(canvas, &[(x - 10.0, y), (x + 10.0, y)]);
-            style.series().into_iter().for_each(|series| canvas.marker((x, y), series));
-        });
+        let top = 4.0
+            + canvas.legend(left, &names, |canvas, entry, (x, y)| {
+                let style = named[entry].style;
+                style.draw_line(canvas, &[(x - 10.0, y), (x + 10.0, y)]);
+                style.series().into_iter().for_each(|series| canvas.marker((x, y), series));
+            });
         let (right, bottom) = (width - RIGHT_MARGIN, top + HEIGHT);
-        let place = |(across, up): (f64, f64)| (left + across * (right - left), bottom - up * HEIGHT);
+        let place =
+            |(across, up): (f64, f64)| (left + across * (right - left), bottom - up * HEIGHT);
         for (share, label) in self.y.ticks() {
             let (_, y) = place((0.0, share));
             canvas.line(&[(left, y), (right, y)], Ink::Grid, 1.0, "");
@@ -105,8 +107,14 @@ impl Chart {
             canvas.text((x, bottom + 14.0), Anchor::Middle, Ink::Muted, &label);
         }
         canvas.line(&[(left, top), (left, bottom), (right, bottom)], Ink::Muted, 1.0, "");
-        canvas.text(((left + right) / 2.0, bottom + 34.0), Anchor::Middle, Ink::Text, &self.x.label);
-        let (middle, ink, label) = (top + HEIGHT / 2.0, Ink::Text.on("fill"), escape(&self.y.label));
+        canvas.text(
+            ((left + right) / 2.0, bottom + 34.0),
+            Anchor::Middle,
+            Ink::Text,
+            &self.x.label,
+        );
+        let (middle, ink, label) =
+            (top + HEIGHT / 2.0, Ink::Text.on("fill"), escape(&self.y.label));
         canvas.push(format_args!(r#"<text transform="translate(16 {middle:.1}) rotate(-90)" text-anchor="middle" {ink}>{label}</text>"#));
 
         let shares = |mark: &Mark| (self.x.share(mark.x), self.y.share(mark.y));
@@ -114,15 +122,25 @@ impl Chart {
         for layer in &self.layers {
             let points: Vec<_> = layer.marks.iter().map(shares).collect();
             for piece in within_unit_square(&points) {
-                layer.style.draw_line(&mut canvas, &piece.into_iter().map(place).collect::<Vec<_>>());
+                layer
+                    .style
+                    .draw_line(&mut canvas, &piece.into_iter().map(place).collect::<Vec<_>>());
             }
             let Some(series) = layer.style.series() else { continue };
             for mark in layer.marks.iter().filter(|mark| is_inside(shares(mark))) {
                 let (x, y) = place(shares(mark));
                 canvas.with_tip(&mark.tip, |canvas| {
                     if let Some(ends) = mark.interval {
-                        let [low, high] = [ends.0, ends.1].map(|end| place((0.0, self.y.share(end).clamp(0.0, 1.0))).1);
-                        let bar = [(x - 4.0, low), (x + 4.0, low), (x, low), (x, high), (x - 4.0, high), (x + 4.0, high)];
+                        let [low, high] = [ends.0, ends.1]
+                            .map(|end| place((0.0, self.y.share(end).clamp(0.0, 1.0))).1);
+                        let bar = [
+                            (x - 4.0, low),
+                            (x + 4.0, low),
+                            (x, low),
+                            (x, high),
+                            (x - 4.0, high),
+                            (x + 4.0, high),
+                        ];
                         canvas.line(&bar, Ink::Series(series), 1.0, "");
                     }
                     canvas.marker((x, y), series);
@@ -145,11 +163,14 @@ fn within_unit_square(points: &[(f64, f64)]) -> Vec<Vec<(f64, f64)>> {
     for pair in points.windows(2) {
         let (from, to) = (pair[0], pair[1]);
         let (mut enters, mut leaves) = (0.0_f64, 1.0_f64);
-        for (start, end) in [(from.0, to.0), (from.1, to.1)].into_iter().filter(|(start, end)| start != end) {
+        for (start, end) in
+            [(from.0, to.0), (from.1, to.1)].into_iter().filter(|(start, end)| start != end)
+        {
             let (at_zero, at_one) = (-start / (end - start), (1.0 - start) / (end - start));
             (enters, leaves) = (enters.max(at_zero.min(at_one)), leaves.min(at_zero.max(at_one)));
         }
-        let along = |share: f64| (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1));
+        let along =
+            |share: f64| (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1));
         match pieces.last_mut() {
             _ if enters >= leaves || !is_inside(along(enters)) => {}
             Some(piece) if enters == 0.0 => piece.push(along(leaves)),
@@ -160,14 +181,22 @@ fn within_unit_square(points: &[(f64, f64)]) -> Vec<Vec<(f64, f64)>> {
 }
 
 /// Puts each label beside its mark, wherever it covers no mark and no earlier label.
-fn place_labels(canvas: &mut Canvas, marks: &[((f64, f64), Option<&str>)], (left, right): (f64, f64)) {
+fn place_labels(
+    canvas: &mut Canvas,
+    marks: &[((f64, f64), Option<&str>)],
+    (left, right): (f64, f64),
+) {
     let mut taken: Vec<_> = marks.iter().map(|&((x, y), _)| (x - 4.0, x + 4.0, y, 4.0)).collect();
     for &((x, y), label) in marks {
         let Some(label) = label.map(|label| fit(label, 150.0)) else { continue };
         let width = width_of(&label);
-        let spots = [0.0, -11.0, 11.0].into_iter().flat_map(|shift| [(x + 9.0, y + shift, Anchor::Start), (x - 9.0 - width, y + shift, Anchor::End)]);
+        let spots = [0.0, -11.0, 11.0].into_iter().flat_map(|shift| {
+            [(x + 9.0, y + shift, Anchor::Start), (x - 9.0 - width, y + shift, Anchor::End)]
+        });
         let is_free = |&(from, y, _): &(f64, f64, Anchor)| {
-            let covers = |&(start, end, middle, reach): &(f64, f64, f64, f64)| from < end && from + width > start && (y - middle).abs() < reach + 6.0;
+            let covers = |&(start, end, middle, reach): &(f64, f64, f64, f64)| {
+                from < end && from + width > start && (y - middle).abs() < reach + 6.0
+            };
             from >= left && from + width <= right && !taken.iter().any(covers)
         };
         if let Some((from, y, anchor)) = spots.into_iter().find(is_free) {

@@ -31,7 +31,8 @@ pub enum Ink {
 
 impl Ink {
     /// Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-    pub const SERIES: [&str; 6] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+    pub const SERIES: [&str; 6] =
+        ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
 
     /// The attributes that `paint`, `fill` or `stroke`, a shape with it.
     fn on(self, paint: &str) -> String {
@@ -39,7 +40,9 @@ impl Ink {
             Self::Text => ("text".to_owned(), "#1c2330"),
             Self::Muted => ("muted".to_owned(), "#5d6878"),
             Self::Grid => ("grid".to_owned(), "#e3e7ed"),
-            Self::Series(at) => ((at % Self::SERIES.len()).to_string(), Self::SERIES[at % Self::SERIES.len()]),
+            Self::Series(at) => {
+                ((at % Self::SERIES.len()).to_string(), Self::SERIES[at % Self::SERIES.len()])
+            }
         };
         format!(r#"class="{paint}-{class}" {paint}="{colour}""#)
     }
@@ -47,7 +50,8 @@ impl Ink {
 
 /// `text` as XML's character data or an attribute's value, with nothing that XML forbids.
 pub fn escape(text: &str) -> String {
-    minijinja::HtmlEscape(&safe::terminal(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).to_string()
+    minijinja::HtmlEscape(&safe::terminal(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+        .to_string()
 }
 
 /// About how many pixels a label takes.
@@ -115,7 +119,9 @@ impl Canvas {
     pub fn text(&mut self, (x, y): (f64, f64), anchor: Anchor, ink: Ink, text: &str) {
         let anchor = ["start", "middle", "end"][anchor as usize];
         let (y, ink, text) = (y + 4.0, ink.on("fill"), escape(text));
-        self.push(format_args!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" {ink}>{text}</text>"#));
+        self.push(format_args!(
+            r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}" {ink}>{text}</text>"#
+        ));
     }
 
     /// Draws all that `draw` adds under one tooltip.
@@ -128,14 +134,22 @@ impl Canvas {
     /// `dashes` are SVG's lengths of dash and gap, or empty for a solid line.
     pub fn line(&mut self, points: &[(f64, f64)], ink: Ink, width: f64, dashes: &str) {
         let points: Vec<_> = points.iter().map(|(x, y)| format!("{x:.1},{y:.1}")).collect();
-        let dashes = if dashes.is_empty() { String::new() } else { format!(r#" stroke-dasharray="{dashes}""#) };
+        let dashes = if dashes.is_empty() {
+            String::new()
+        } else {
+            format!(r#" stroke-dasharray="{dashes}""#)
+        };
         let (points, ink) = (points.join(" "), ink.on("stroke"));
-        self.push(format_args!(r#"<polyline points="{points}" fill="none" {ink} stroke-width="{width}"{dashes}/>"#));
+        self.push(format_args!(
+            r#"<polyline points="{points}" fill="none" {ink} stroke-width="{width}"{dashes}/>"#
+        ));
     }
 
     pub fn rectangle(&mut self, (x, y): (f64, f64), (width, height): (f64, f64), ink: Ink) {
         let ink = ink.on("fill");
-        self.push(format_args!(r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" {ink}/>"#));
+        self.push(format_args!(
+            r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" {ink}/>"#
+        ));
     }
 
     /// A series' mark. Shapes differ as colours do, for print in grey.
@@ -153,7 +167,12 @@ impl Canvas {
 
     /// Lays out a legend from the top, in which `swatch` draws each entry's sample around a point.
     /// Gives the y below it.
-    pub fn legend(&mut self, left: f64, names: &[&str], swatch: impl Fn(&mut Self, usize, (f64, f64))) -> f64 {
+    pub fn legend(
+        &mut self,
+        left: f64,
+        names: &[&str],
+        swatch: impl Fn(&mut Self, usize, (f64, f64)),
+    ) -> f64 {
         let (mut x, mut y) = (left, 12.0);
         for (entry, name) in names.iter().enumerate() {
             let shown = fit(name, self.width - left - 40.0);

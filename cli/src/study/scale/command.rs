@@ -70,7 +70,11 @@ pub struct Options {
 
 fn line(text: &str) -> Result<f64, String> {
     let share = quantity::fraction(text)?;
-    if share > 0.0 && share < 1.0 { Ok(share) } else { Err("it lies between 0 and 100%".to_owned()) }
+    if share > 0.0 && share < 1.0 {
+        Ok(share)
+    } else {
+        Err("it lies between 0 and 100%".to_owned())
+    }
 }
 
 impl Args {
@@ -109,7 +113,8 @@ impl Options {
             html::scale(&study).save_plots(folder)?;
         }
         ensure!(
-            self.predict.is_empty() || study.series.iter().any(|series| !series.predictions.is_empty()),
+            self.predict.is_empty()
+                || study.series.iter().any(|series| !series.predictions.is_empty()),
             "nothing is predicted, since these runs carry no fit; a fit needs three rank counts or \
              more of one problem, and times that follow its law"
         );

@@ -3,8 +3,8 @@
 use super::{Bound, Expected, Held, HeldEvent, RoofShare};
 use crate::output::number::{known, percent, plural, short};
 use crate::output::{Table, safe};
-use crate::study::section::{Remark, Section};
 use crate::study::quantity::show_rate;
+use crate::study::section::{Remark, Section};
 
 impl RoofShare {
     /// What a share means, in a few words.
@@ -27,7 +27,17 @@ impl Held {
     }
 
     fn roof_section(&self) -> Section {
-        let header = ["Event", "Stage", "Time (s)", "Gflop/s", "GB/s", "Flop/byte", "Roof", "Share", "Reading"];
+        let header = [
+            "Event",
+            "Stage",
+            "Time (s)",
+            "Gflop/s",
+            "GB/s",
+            "Flop/byte",
+            "Roof",
+            "Share",
+            "Reading",
+        ];
         let mut table = Table::new(header).left([0, 1, 6, 8]);
         let rated = || self.events.iter().filter_map(|held| Some((held, held.rate?, held.roof?)));
         for (held, rate, roof) in rated() {
@@ -48,7 +58,11 @@ impl Held {
             "{} of triad bandwidth and {} at peak, for {} on {}.",
             show_rate(self.roofs.bandwidth, "B"),
             show_rate(self.roofs.peak, "flop"),
-            if self.workers == 1 { "1 rank".to_owned() } else { format!("{} ranks or threads", self.workers) },
+            if self.workers == 1 {
+                "1 rank".to_owned()
+            } else {
+                format!("{} ranks or threads", self.workers)
+            },
             plural(self.hosts as usize, "host")
         );
         let notes = [
@@ -71,32 +85,58 @@ impl Held {
                 "With no logged bytes an event can only be held against the peak, though bandwidth is the more likely limit.",
             ),
         ];
-        let notes = notes.into_iter().filter(|note| note.0).map(|(_, topic, text)| Remark::new(topic, text));
+        let notes = notes
+            .into_iter()
+            .filter(|note| note.0)
+            .map(|(_, topic, text)| Remark::new(topic, text));
         let assumptions = self.assumptions.iter().map(|text| Remark::new("Note", text));
-        let remarks = [Remark::new("Roofs", roofs)].into_iter().chain(notes).chain(assumptions).collect();
+        let remarks =
+            [Remark::new("Roofs", roofs)].into_iter().chain(notes).chain(assumptions).collect();
         Section { title: "Against the machine's roofs".to_owned(), table, remarks }
     }
 
     fn network_section(&self) -> Option<Section> {
-        let kinds = |held: &HeldEvent| [("messages", held.messages), ("reductions", held.reductions)];
-        let rows = self.events.iter().flat_map(|held| kinds(held).map(|(kind, expected)| Some((held, kind, expected?))));
+        let kinds =
+            |held: &HeldEvent| [("messages", held.messages), ("reductions", held.reductions)];
+        let rows = self
+            .events
+            .iter()
+            .flat_map(|held| kinds(held).map(|(kind, expected)| Some((held, kind, expected?))));
         let rows: Vec<(_, _, Expected)> = rows.flatten().collect();
         let is_timed = rows.iter().any(|row| row.2.took.is_some());
-        let header = ["Event", "Stage", "Its", "Should take (s)", if is_timed { "Took (s)" } else { "Event took (s)" }, "Ratio"];
-        let mut table = Table::new(header.into_iter().chain(is_timed.then_some("Waiting (s)"))).left([0, 1, 2]);
+        let header = [
+            "Event",
+            "Stage",
+            "Its",
+            "Should take (s)",
+            if is_timed { "Took (s)" } else { "Event took (s)" },
+            "Ratio",
+        ];
+        let mut table =
+            Table::new(header.into_iter().chain(is_timed.then_some("Waiting (s)"))).left([0, 1, 2]);
         for &(held, kind, expected) in &rows {
             let took = if is_timed { expected.took } else { Some(held.time) };
             let ratio = took.map(|took| took / expected.should_take);
-            let figures = [Some(expected.should_take), took, ratio].into_iter().chain(is_timed.then_some(expected.waiting));
+            let figures = [Some(expected.should_take), took, ratio]
+                .into_iter()
+                .chain(is_timed.then_some(expected.waiting));
             let names = [safe::name(&held.event), safe::name(&held.stage), kind.to_owned()];
             table.row(names.into_iter().chain(figures.map(|figure| known(figure, short))));
         }
         let model = "A rank's messages go one after another at s + r n, and each reduction is of one number over all ranks.";
         let reading = match is_timed {
-            true => "Times are means over ranks. What is far over the model is mostly waiting for ranks that come late, not the network.",
-            false => "This log has no time in MPI apart from the event's own, which includes computing and waiting.",
+            true => {
+                "Times are means over ranks. What is far over the model is mostly waiting for ranks that come late, not the network."
+            }
+            false => {
+                "This log has no time in MPI apart from the event's own, which includes computing and waiting."
+            }
         };
         let remarks = vec![Remark::new("Model", model), Remark::new("Reading", reading)];
-        (!rows.is_empty()).then(|| Section { title: "Against the machine's network".to_owned(), table, remarks })
+        (!rows.is_empty()).then(|| Section {
+            title: "Against the machine's network".to_owned(),
+            table,
+            remarks,
+        })
     }
 }

@@ -135,7 +135,10 @@ impl Held {
     /// If the run doesn't say how many ranks it had.
     pub fn new(run: &Run, machine: &Machine) -> anyhow::Result<Self> {
         let Some(ranks) = run.ranks.filter(|&ranks| ranks > 0) else {
-            anyhow::bail!("{} doesn't say how many ranks ran, so it has no roof; give the whole log", run.origin.label);
+            anyhow::bail!(
+                "{} doesn't say how many ranks ran, so it has no roof; give the whole log",
+                run.origin.label
+            );
         };
         let workers = ranks.saturating_mul(run.busy_threads().unwrap_or(1));
         let mut assumptions = Vec::new();
@@ -152,8 +155,13 @@ impl Held {
             let (ran, most) = (workers.div_ceil(hosts), machine.most_workers());
             assumptions.push(format!("A host ran {ran} ranks or threads, and the machine file stops at {most}. If it has more cores, its roofs are higher."));
         }
-        if let Some(cpu) = report.map(|report| &report.run.cpu).filter(|cpu| ![cpu, &machine.cpu].iter().any(|cpu| cpu.is_empty()) && **cpu != machine.cpu) {
-            assumptions.push(format!("The run was on {cpu}, but the machine file is of {}, so its roofs may not apply.", machine.cpu));
+        if let Some(cpu) = report.map(|report| &report.run.cpu).filter(|cpu| {
+            ![cpu, &machine.cpu].iter().any(|cpu| cpu.is_empty()) && **cpu != machine.cpu
+        }) {
+            assumptions.push(format!(
+                "The run was on {cpu}, but the machine file is of {}, so its roofs may not apply.",
+                machine.cpu
+            ));
         }
         match &machine.network {
             None if ranks > 1 => assumptions.push("The machine file has no network; measure it under an MPI launcher to model messages.".to_owned()),
@@ -163,16 +171,21 @@ impl Held {
             _ => {}
         }
         let roofs = machine.roofline(workers, hosts);
-        let rows: std::collections::HashMap<_, _> = (report.iter().flat_map(|report| &report.profile.stages))
-            .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
-            .collect();
+        let rows: std::collections::HashMap<_, _> = (report
+            .iter()
+            .flat_map(|report| &report.profile.stages))
+        .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
+        .collect();
         let hold = |(stage, event): (&Stage, &Event)| {
             let rate = Rate::of(run, stage, event);
             let row = rows.get(&(&stage.name, &event.name));
-            let split = report.zip(row).map(|(report, row)| report.time_split(&row.work, &row.collectives));
+            let split =
+                report.zip(row).map(|(report, row)| report.time_split(&row.work, &row.collectives));
             let network = machine.network.as_ref().filter(|_| ranks > 1);
-            let messages = network.and_then(|network| traffic::messages(network, ranks, &event.work, split));
-            let reductions = network.and_then(|network| traffic::reductions(network, ranks, &event.work, split));
+            let messages =
+                network.and_then(|network| traffic::messages(network, ranks, &event.work, split));
+            let reductions =
+                network.and_then(|network| traffic::reductions(network, ranks, &event.work, split));
             (rate.is_some() || messages.is_some() || reductions.is_some()).then(|| HeldEvent {
                 stage: stage.name.clone(),
                 event: event.name.clone(),
@@ -190,7 +203,8 @@ impl Held {
 
     /// Keeps only the events that `shown` has too.
     pub fn keep_those_of(&mut self, shown: &Run) {
-        let names: std::collections::HashSet<_> = shown.events().map(|(stage, event)| (&stage.name, &event.name)).collect();
+        let names: std::collections::HashSet<_> =
+            shown.events().map(|(stage, event)| (&stage.name, &event.name)).collect();
         self.events.retain(|held| names.contains(&(&held.stage, &held.event)));
     }
 }

@@ -10,9 +10,16 @@ use crate::study::machine::Network;
 /// The least bytes for a flop in those of PETSc's kernels whose name tells, with real 8-byte values.
 pub fn bytes_per_flop(event: &str) -> Option<f64> {
     // The matrix alone: its rows' lengths aren't in a log, so the vectors are left out.
-    let sparse = SparseProduct { rows: 0.0, nonzeros: 1.0, vectors: 1.0, value_bytes: 8.0, index_bytes: 4.0 };
+    let sparse = SparseProduct {
+        rows: 0.0,
+        nonzeros: 1.0,
+        vectors: 1.0,
+        value_bytes: 8.0,
+        index_bytes: 4.0,
+    };
     let (words, flops) = match event {
-        "MatMult" | "MatMultAdd" | "MatMultTranspose" | "MatMultTrAdd" | "MatResidual" | "MatSolve" | "MatSOR" => {
+        "MatMult" | "MatMultAdd" | "MatMultTranspose" | "MatMultTrAdd" | "MatResidual"
+        | "MatSolve" | "MatSOR" => {
             return Some(sparse.bytes_per_flop());
         }
         "VecNorm" | "VecMDot" | "VecMAXPY" => (1.0, 2.0),
@@ -26,14 +33,24 @@ pub fn bytes_per_flop(event: &str) -> Option<f64> {
 }
 
 /// A rank's share of the messages, one after another, each of the mean length.
-pub fn messages(network: &Network, ranks: u32, work: &Work, split: Option<TimeSplit>) -> Option<Expected> {
+pub fn messages(
+    network: &Network,
+    ranks: u32,
+    work: &Work,
+    split: Option<TimeSplit>,
+) -> Option<Expected> {
     let (count, bytes) = work.messages.filter(|&count| count > 0.0).zip(work.message_length)?;
     let should_take = count / f64::from(ranks) * network.link(bytes).message_time(bytes);
     Some(Expected { should_take, took: split.map(|split| split.unsplit), waiting: None })
 }
 
 /// Each reduction as one of a single number over all ranks.
-pub fn reductions(network: &Network, ranks: u32, work: &Work, split: Option<TimeSplit>) -> Option<Expected> {
+pub fn reductions(
+    network: &Network,
+    ranks: u32,
+    work: &Work,
+    split: Option<TimeSplit>,
+) -> Option<Expected> {
     let count = work.reductions.filter(|&count| count > 0.0)?;
     // Collectives that need not synchronise are timed with the messages, and can't be told apart.
     let split = split.filter(|split| split.waiting + split.transfer > 0.0);

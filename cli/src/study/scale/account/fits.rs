@@ -100,7 +100,8 @@ pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
         let fraction = with_interval(fit.serial_fraction.map(|f| 100.0 * f), "%");
         format!("S = f + (1 - f) p/p0, with f = {fraction}. {}", quality(fit.quality))
     });
-    let fastest = (series.kind == Kind::Strong).then(|| Remark::new("Fastest", fastest(study, series)));
+    let fastest =
+        (series.kind == Kind::Strong).then(|| Remark::new("Fastest", fastest(study, series)));
     let fits = [
         fitted("Amdahl", &series.amdahl, law),
         gustafson,

@@ -104,7 +104,14 @@ fn of_run(run: Run) -> Result<Sample> {
         );
     }
     let (size, time) = (run.about.problem_size, run.time().unwrap_or(0.0));
-    Ok(Sample { label, ranks, threads: run.busy_threads().unwrap_or(1), size, time, run: Some(run) })
+    Ok(Sample {
+        label,
+        ranks,
+        threads: run.busy_threads().unwrap_or(1),
+        size,
+        time,
+        run: Some(run),
+    })
 }
 
 /// One run given twice, as JSON and as text or in two folders, is no repeat: it would narrow the

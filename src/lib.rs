@@ -1,12 +1,90 @@
 //! An in-process profiler for parallel solvers.
+//!
+//! Mark stages and events, log flops, and run the program with `--log-summary`. At the end the
+//! figures of all ranks and threads are reduced into one table.
+//!
+//! ```
+//! use flopsheet::{log_event, log_flops, log_stage};
+//!
+//! flopsheet::init();
+//! log_stage!("Solve");
+//! let x = vec![0.5f64; 400];
+//! let norm = log_event!("VecNorm", {
+//!     log_flops(2 * x.len());
+//!     x.iter().map(|x| x * x).sum::<f64>().sqrt()
+//! });
+//! assert_eq!(norm, 10.0);
+//! ```
+//!
+//! | Feature | Effect |
+//! |---|---|
+//! | `mpi` | Reduces over MPI ranks, and counts the messages of all code in the process |
+//! | `clap` | [`Options`] flattens into the program's parser |
+//! | `tracing` | `TracingLayer` turns spans into events |
+//! | `off` | Every probe compiles to nothing |
 
+#[cfg(not(unix))]
+compile_error!("flopsheet needs a Unix system; on Windows, use WSL");
+
+mod api;
+mod copies;
 mod error;
+#[cfg(wraps_mpi)]
+mod mpi;
+mod options;
+mod os;
+mod record;
 mod reduce;
 pub mod render;
 pub mod report;
+mod rescue;
+mod session;
+mod snapshot;
 
+#[cfg(feature = "tracing")]
+pub use api::TracingLayer;
+#[cfg(feature = "mpi")]
+pub use api::report_on;
+pub use api::{
+    Allocator, Amount, Class, Context, ContextGuard, Counter, Event, EventGuard, Object, Stage,
+    StageGuard, args, args_os, context, finalize, init, log_bytes, log_flops, pause, report,
+    resume, set_metadata, set_problem_size, snapshot,
+};
 pub use error::Error;
+/// Logs each call of a function as an event, named after it or as given.
+///
+/// ```
+/// #[flopsheet::event("MatMult")]
+/// fn multiply(x: f64) -> f64 {
+///     flopsheet::log_flops(1);
+///     2.0 * x
+/// }
+/// assert_eq!(multiply(4.0), 8.0);
+/// ```
+///
+/// An `async fn` is refused, since it would be timed while others run and may change threads:
+///
+/// ```compile_fail
+/// #[flopsheet::event]
+/// async fn receive() {}
+/// ```
+pub use flopsheet_macros::event;
+/// Runs each call of a function in a stage, named after it or as given. As [`macro@event`].
+///
+/// ```compile_fail
+/// #[flopsheet::stage]
+/// async fn solve() {}
+/// ```
+pub use flopsheet_macros::stage;
+pub use options::Options;
 pub use report::Report;
+
+/// For the macros and the bindings in this repository. It may change in any version.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::api::foreign::*;
+    pub use crate::api::macros::{CallSite, EventName, StageName};
+}
 
 /// Settings for a property test that plays the same cases on every run.
 #[cfg(test)]

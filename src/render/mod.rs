@@ -5,6 +5,7 @@ pub mod escape;
 mod folded;
 pub mod number;
 mod text;
+pub(crate) mod trace;
 
 use std::io::{self, Write};
 use std::path::Path;

@@ -86,7 +86,7 @@ impl fmt::Display for Doubt {
                     if threads > ranks { (threads, "threads") } else { (ranks, "ranks") };
                 write!(
                     f,
-                    "More {what} ({count}) than cores ({cores}) on {host}: times include waiting for a core. Use fewer, or check the binding."
+                    "More {what} ({count}) than cores ({cores}) on {host}: times may include waiting for a core. Use fewer, or check the binding."
                 )
             }
             Self::OffCpu { share } => write!(

@@ -106,7 +106,12 @@ impl Report {
 
     /// The ranks of the job whose figures are not here.
     pub fn missing(&self) -> RankSet {
-        self.present.complement(self.ranks)
+        // A report on a communicator is whole, though its ranks need not start at 0.
+        if self.present.len() >= self.ranks {
+            RankSet::default()
+        } else {
+            self.present.complement(self.ranks)
+        }
     }
 
     /// Whether any rank is missing, or saved its figures before the program's end.

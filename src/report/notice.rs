@@ -40,7 +40,7 @@ macro_rules! notice_kinds {
 notice_kinds! {
     InvalidAmount => "Negative, NaN or infinite amounts of flops, bytes or a counter were left out",
     OutOfOrder => "A stage or event ended before one begun inside it; each keeps its own span",
-    LeftOpen => "A stage or event was never ended; it is timed up to the end of its thread or of the run",
+    LeftOpen => "A stage or event was still open at the end of its thread or of the run, and is timed up to there",
     EndWithoutBegin => "An end or a pop with nothing open to match it was ignored",
     BadHandle => "A call with a bad handle or a null name was ignored",
     ClockSteppedBack => "The clock stepped back during a call, which is timed as zero",
@@ -55,6 +55,7 @@ notice_kinds! {
     ForeignLauncher => "The launcher started several ranks but MPI sees one, so this is one rank alone; use the launcher of the MPI that the program links",
     MpiUnseen => "MPI calls bypass flopsheet in this process, so messages and reductions are not measured",
     FortranUnseen => "Open MPI's Fortran library is loaded, and its calls are not counted",
+    Panicked => "A rank ended by a panic, so its figures stop there",
     DamagedSnapshot => "A snapshot could not be read and was left out",
     ForeignSnapshot => "A snapshot of another run, or a second one of a rank, was left out",
 }

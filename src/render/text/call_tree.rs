@@ -104,8 +104,11 @@ impl Tree<'_> {
             self.calls[at].kind == CallKind::Stage
                 && self.hidden_stages.contains(self.calls[at].name.as_str())
         };
+        // A worker's tree also has the paths under which it only logged flops.
+        let was_timed =
+            |&&at: &&usize| self.calls[at].count.sum > 0.0 || self.calls[at].time.sum > 0.0;
         let (hidden, shown): (Vec<usize>, Vec<_>) =
-            self.children[parent].iter().partition(|at| is_hidden(at));
+            self.children[parent].iter().filter(was_timed).partition(|at| is_hidden(at));
         let (mut large, mut small): (Vec<usize>, Vec<_>) =
             shown.iter().partition(|&&at| self.calls[at].time.max >= SMALL * self.run_time);
         if matches!(small[..], [only] if self.children[only].is_empty()) {

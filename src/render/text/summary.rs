@@ -5,11 +5,10 @@ use crate::render::{escape, fraction};
 use crate::report::{EventRow, Report, StageRow, Stat, Work};
 
 const LEGEND: &str = "
-An event includes all that happens inside it. A stage excludes the stages pushed inside it.
-  Max, Ratio: the greatest over ranks, and greatest / least (inf: some rank had none). n/a: not measured.
+An event includes all that happens inside it. A stage excludes the stages pushed inside it. n/a: not measured.
+  Max, Ratio: the greatest over ranks, and greatest / least (inf: some rank had none). Mflop/s: all flops / Max time.
   Mess, AvgLen: messages sent by all ranks, and their mean size in bytes. Reduct: collectives on each rank.
   %T %F %M %L %R: share of the time, flops, messages, message bytes and reductions of the run, and of the stage.
-  Mflop/s: the flops of all ranks over the greatest time.
 ";
 
 pub(super) fn totals(report: &Report, out: &mut String) {
@@ -85,7 +84,7 @@ pub(super) fn events(report: &Report, out: &mut String) {
     ];
     let mut headings =
         vec!["", "Max", "Ratio", "Max", "Ratio", "Max", "Ratio", "Mess", "AvgLen", "Reduct"];
-    headings.extend(["%T", "%F", "%M", "%L", "%R"].repeat(2));
+    headings.extend(["  %T", "%F", "%M", "%L", "%R"].repeat(2));
     headings.push("Mflop/s");
     if report.measured.sync {
         groups.push(("Sync", 1));

@@ -214,6 +214,7 @@ where
     let margin = Sides::new(Indent::spaced(indent), Indent::zero(), Indent::zero(), Indent::zero());
     let config = CompactConfig::new()
         .set_alignment_horizontal(AlignmentHorizontal::Right)
+        .set_padding(Sides::filled(Indent::zero()))
         .set_margin(margin);
     CompactGrid::new(IterRecords::new(rows, widths.len(), None), config, Widths(widths), NoColors)
         .to_string()

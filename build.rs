@@ -1,0 +1,42 @@
+//! Tells the library how it is being built, and which newer calls its MPI has.
+
+use std::env;
+
+/// MPIs took up the parts of MPI 4 one by one, so each part is known by a function of its own.
+const MPI_PARTS: [(&str, &str); 4] = [
+    ("mpi_large_counts", "PMPI_Send_c("),
+    ("mpi_persistent_collectives", "PMPI_Allreduce_init("),
+    ("mpi_partitions", "PMPI_Psend_init("),
+    ("mpi_isendrecv", "PMPI_Isendrecv("),
+];
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    for setting in ["PROFILE", "OPT_LEVEL"] {
+        println!("cargo::rustc-env=FLOPSHEET_{setting}={}", env::var(setting).unwrap_or_default());
+    }
+    println!("cargo::rustc-check-cfg=cfg(wraps_mpi, {})", MPI_PARTS.map(|part| part.0).join(", "));
+    #[cfg(all(feature = "mpi", not(feature = "off")))]
+    {
+        println!("cargo::rustc-cfg=wraps_mpi");
+        let headers = mpi_headers().unwrap_or_default();
+        for (part, _) in MPI_PARTS.iter().filter(|(_, function)| headers.contains(function)) {
+            println!("cargo::rustc-cfg={part}");
+        }
+    }
+}
+
+/// The declarations that rsmpi builds against, found in the same way.
+#[cfg(all(feature = "mpi", not(feature = "off")))]
+fn mpi_headers() -> Option<String> {
+    println!("cargo::rerun-if-env-changed=MPICC");
+    println!("cargo::rerun-if-env-changed=MPI_PKG_CONFIG");
+    let folders = build_probe_mpi::probe().ok()?.include_paths;
+    let folder = folders.iter().find(|folder| folder.join("mpi.h").exists())?;
+    Some(
+        ["mpi.h", "mpi_proto.h"]
+            .iter()
+            .flat_map(|header| std::fs::read_to_string(folder.join(header)))
+            .collect(),
+    )
+}

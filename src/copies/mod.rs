@@ -1,0 +1,108 @@
+//! One recorder in a process, however many copies of this library it holds.
+//!
+//! A Rust program, a C library and a Python module may each bring a copy. The first that is needed
+//! picks the one that records, the host. The others pass every call on to it, through a table of
+//! C functions that is the same in all versions.
+#![allow(unsafe_code)]
+
+mod find;
+mod table;
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use once_cell::race::OnceRef;
+
+use crate::record::names::{Kind, Name};
+use crate::record::probe::Leaf;
+use crate::record::{Measure, Quantity, Scope, Tag, gate, lanes};
+use crate::session::command::{Command, Reply};
+use table::{OURS, Table};
+
+/// The copy that records, when it is another.
+#[derive(Clone, Copy)]
+pub(crate) struct Host(&'static Table);
+
+/// `None` if this copy records.
+#[inline]
+pub(crate) fn host() -> Option<Host> {
+    static CHOSEN: OnceRef<Table> = OnceRef::new();
+    let table = CHOSEN.get_or_init(choose);
+    (!std::ptr::eq(table, &OURS)).then_some(Host(table))
+}
+
+/// One that was chosen before; or else the first with MPI; or else the first to be loaded.
+#[cold]
+fn choose() -> &'static Table {
+    let tables = lanes::unobserved(find::tables);
+    let best =
+        tables.into_iter().min_by_key(|table| (!table.is_chosen.load(Acquire), !table.has_mpi));
+    let chosen = best.unwrap_or(&OURS);
+    chosen.is_chosen.store(true, Release);
+    if std::ptr::eq(chosen, &OURS) {
+        gate::settle();
+    }
+    chosen
+}
+
+impl Host {
+    /// The host's own address for one of our names.
+    fn name(self, name: &Name) -> usize {
+        let mut remote = name.remote.load(Relaxed);
+        if remote == 0 {
+            // SAFETY: the pointer and length are those of a `str`.
+            remote = unsafe { (self.0.name)(name.kind as u8, name.text.as_ptr(), name.text.len()) };
+            name.remote.store(remote, Relaxed);
+        }
+        remote
+    }
+
+    pub fn begin(self, name: &Name) -> Tag {
+        // SAFETY: the address is one that the host gave out.
+        unsafe { (self.0.begin)(self.name(name)) }
+    }
+
+    pub fn end(self, tag: Tag) {
+        (self.0.end)(tag);
+    }
+
+    pub fn add(self, measure: Measure, quantity: Quantity) {
+        let (whole, real) = table::split(quantity);
+        (self.0.add)(measure as u8, whole, real);
+    }
+
+    pub fn add_to_leaf(self, leaf: Leaf, name: &Name, quantity: Quantity) -> bool {
+        let (whole, real) = table::split(quantity);
+        // SAFETY: the address is one that the host gave out.
+        unsafe { (self.0.add_to_leaf)(leaf as u8, self.name(name), whole, real) }
+    }
+
+    pub fn scopes(self) -> Vec<Scope> {
+        let Reply::Scopes(scopes) = self.perform(&Command::Scopes) else { return Vec::new() };
+        let scope = |(kind, name, home): (Kind, String, String)| Scope {
+            name: Name::of(kind, &name),
+            home: Name::of(Kind::Stage, &home),
+        };
+        scopes.into_iter().map(scope).collect()
+    }
+
+    pub fn enter(self, path: &[Scope]) -> Tag {
+        let path: Vec<_> =
+            path.iter().map(|scope| [self.name(scope.name), self.name(scope.home)]).collect();
+        // SAFETY: the pointer and length are the vector's, and the addresses are the host's.
+        unsafe { (self.0.enter)(path.as_ptr(), path.len()) }
+    }
+
+    pub fn perform(self, command: &Command) -> Reply {
+        unsafe extern "C" fn receive(reply: *mut Reply, json: *const u8, length: usize) {
+            // SAFETY: the host passes back our pointer, with a slice of its own.
+            unsafe {
+                *reply = serde_json::from_slice(std::slice::from_raw_parts(json, length))
+                    .unwrap_or(Reply::Nothing)
+            };
+        }
+        let (json, mut reply) = (serde_json::to_vec(command).unwrap_or_default(), Reply::Nothing);
+        // SAFETY: the pointer and length are the vector's, and `receive` gets the pointer to `reply`.
+        unsafe { (self.0.perform)(json.as_ptr(), json.len(), receive, &raw mut reply) };
+        reply
+    }
+}

@@ -1,0 +1,106 @@
+//! What a copy offers the others. A change to the layout needs a new [`VERSION`].
+
+use std::slice;
+use std::sync::atomic::AtomicBool;
+
+use crate::record::names::{Kind, Name};
+use crate::record::probe::{self, Leaf};
+use crate::record::{Measure, Quantity, Scope, Tag};
+use crate::session::command::{Command, Reply};
+
+pub(super) const VERSION: u32 = 1;
+
+/// Takes the caller's pointer, which the host never looks into, and a [`Reply`] as JSON.
+type Receive = unsafe extern "C" fn(*mut Reply, *const u8, usize);
+
+/// A name is passed as the address that `name` gave for it.
+#[repr(C)]
+pub(super) struct Table {
+    pub is_chosen: AtomicBool,
+    pub has_mpi: bool,
+    pub name: unsafe extern "C" fn(kind: u8, text: *const u8, length: usize) -> usize,
+    pub begin: unsafe extern "C" fn(name: usize) -> Tag,
+    pub end: extern "C" fn(Tag),
+    pub add: extern "C" fn(measure: u8, whole: u64, real: f64),
+    pub add_to_leaf: unsafe extern "C" fn(leaf: u8, name: usize, whole: u64, real: f64) -> bool,
+    pub enter: unsafe extern "C" fn(names_and_homes: *const [usize; 2], length: usize) -> Tag,
+    /// Takes a [`Command`] as JSON.
+    pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut Reply),
+}
+
+pub(super) static OURS: Table = Table {
+    is_chosen: AtomicBool::new(false),
+    has_mpi: cfg!(wraps_mpi),
+    name,
+    begin,
+    end,
+    add,
+    add_to_leaf,
+    enter,
+    perform,
+};
+
+/// One of the two is zero.
+pub(super) fn split(quantity: Quantity) -> (u64, f64) {
+    match quantity {
+        Quantity::Whole(whole) => (whole, 0.0),
+        Quantity::Real(real) => (0, real),
+    }
+}
+
+fn join(whole: u64, real: f64) -> Quantity {
+    if real == 0.0 { Quantity::Whole(whole) } else { Quantity::Real(real) }
+}
+
+unsafe fn name_at(address: usize) -> &'static Name {
+    // SAFETY: the caller got the address from `name`, and names are never freed.
+    unsafe { &*std::ptr::with_exposed_provenance(address) }
+}
+
+unsafe extern "C" fn name(kind: u8, text: *const u8, length: usize) -> usize {
+    let kind = [Kind::Stage, Kind::Event, Kind::Class, Kind::Counter][usize::from(kind & 3)];
+    // SAFETY: the caller passes the parts of a `str`.
+    let text = unsafe { str::from_utf8_unchecked(slice::from_raw_parts(text, length)) };
+    std::ptr::from_ref(Name::of(kind, text)).expose_provenance()
+}
+
+unsafe extern "C" fn begin(name: usize) -> Tag {
+    // SAFETY: passed on to the caller.
+    let name = unsafe { name_at(name) };
+    if name.kind == Kind::Stage { probe::push_stage(|| name) } else { probe::begin_event(|| name) }
+}
+
+extern "C" fn end(tag: Tag) {
+    probe::end(tag);
+}
+
+extern "C" fn add(measure: u8, whole: u64, real: f64) {
+    probe::add([Measure::Flops, Measure::Bytes][usize::from(measure & 1)], join(whole, real));
+}
+
+unsafe extern "C" fn add_to_leaf(leaf: u8, name: usize, whole: u64, real: f64) -> bool {
+    let leaf = [Leaf::Counter, Leaf::Created, Leaf::Destroyed].get(usize::from(leaf));
+    // SAFETY: passed on to the caller.
+    leaf.is_some_and(|&leaf| probe::add_to_leaf(leaf, unsafe { name_at(name) }, join(whole, real)))
+}
+
+unsafe extern "C" fn enter(path: *const [usize; 2], length: usize) -> Tag {
+    // SAFETY: the caller passes the parts of a slice of addresses from `name`.
+    let path: Vec<_> = unsafe {
+        slice::from_raw_parts(path, length)
+            .iter()
+            .map(|&[name, home]| Scope { name: name_at(name), home: name_at(home) })
+            .collect()
+    };
+    probe::enter(&path)
+}
+
+unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut Reply) {
+    // SAFETY: the caller passes the parts of a slice, and a function that takes its `place`.
+    unsafe {
+        let command = serde_json::from_slice::<Command>(slice::from_raw_parts(json, length));
+        let reply = serde_json::to_vec(&command.map_or(Reply::Nothing, Command::perform))
+            .unwrap_or_default();
+        receive(place, reply.as_ptr(), reply.len());
+    }
+}

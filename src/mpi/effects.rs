@@ -1,0 +1,110 @@
+//! What each kind of call counts as. These run only after the call has succeeded, so its handles
+//! and arrays are valid, which is all that their `unsafe` asks.
+
+use std::ffi::c_int;
+
+use mpi::ffi::{self, MPI_Comm, MPI_Datatype};
+
+use super::communicators::{shape, world};
+use crate::record::mpi_call::{Effect, PackedPeer, SYNCHRONISING, class_key};
+use crate::report::Peer;
+
+#[inline]
+pub(super) fn only_time() -> Effect {
+    Effect::default()
+}
+
+#[inline]
+pub(super) unsafe fn bytes(count: impl Into<i64>, datatype: MPI_Datatype) -> u64 {
+    let (count, mut size) = (count.into(), 0);
+    // With nothing to send, the type may be a null handle.
+    if count > 0 {
+        // SAFETY: see the module's note.
+        unsafe { ffi::PMPI_Type_size_x(datatype, &raw mut size) };
+    }
+    (count as u64).wrapping_mul(size.max(0) as u64)
+}
+
+/// The bytes of one count for each rank of `comm`.
+#[inline]
+pub(super) unsafe fn bytes_of_all<C: Copy + Into<i64>>(
+    counts: *const C,
+    datatype: MPI_Datatype,
+    comm: MPI_Comm,
+) -> u64 {
+    // SAFETY: see the module's note. Only an intracommunicator gets here, and it has that many.
+    unsafe {
+        let counts = std::slice::from_raw_parts(counts, shape(comm).ranks as usize);
+        bytes(counts.iter().map(|&count| count.into()).sum::<i64>(), datatype)
+    }
+}
+
+/// A message, counted by the rank that starts it.
+#[inline]
+pub(super) unsafe fn message(count: impl Into<i64>, datatype: MPI_Datatype, to: c_int) -> Effect {
+    // SAFETY: see the module's note.
+    unsafe {
+        if to == ffi::RSMPI_PROC_NULL {
+            only_time()
+        } else {
+            Effect { messages: 1, message_bytes: bytes(count, datatype), ..only_time() }
+        }
+    }
+}
+
+/// A collective that moves data.
+#[inline]
+pub(super) unsafe fn collective(comm: MPI_Comm) -> Effect {
+    // SAFETY: see the module's note.
+    Effect { reductions: (unsafe { shape(comm) }.ranks > 1).into(), ..only_time() }
+}
+
+/// The position of a function in [`SYNCHRONISING`].
+pub(super) const fn synchronising_function(name: &str) -> u32 {
+    let mut at = 0;
+    while !SYNCHRONISING[at].eq_ignore_ascii_case(name) {
+        at += 1;
+    }
+    at as u32
+}
+
+/// A blocking collective that no rank leaves before all have entered. A barrier moves no data.
+#[inline]
+pub(super) unsafe fn synchronising(
+    function: u32,
+    comm: MPI_Comm,
+    bytes: impl FnOnce() -> u64,
+) -> Effect {
+    // SAFETY: see the module's note.
+    let shape = unsafe { shape(comm) };
+    let is_barrier = function == const { synchronising_function("MPI_Barrier") };
+    let class = if shape.ranks > 1 && !shape.is_inter {
+        class_key(function, shape.ranks, shape.spread, bytes())
+    } else {
+        0
+    };
+    Effect { reductions: (shape.ranks > 1 && !is_barrier).into(), class, ..only_time() }
+}
+
+pub(super) const NOBODY: PackedPeer = PackedPeer::NONE;
+
+/// Needs no valid handle, since it runs before the call.
+#[inline]
+pub(super) fn peer(rank: c_int, comm: MPI_Comm) -> PackedPeer {
+    if rank >= 0 && comm == world() {
+        PackedPeer::of(Peer::World(rank as u32))
+    } else {
+        target(rank)
+    }
+}
+
+/// A rank of a window, or of a communicator other than the world.
+#[inline]
+pub(super) fn target(rank: c_int) -> PackedPeer {
+    match u32::try_from(rank) {
+        Ok(rank) => PackedPeer::of(Peer::Other(rank)),
+        // SAFETY: a constant of rsmpi's C shim.
+        Err(_) if rank == unsafe { ffi::RSMPI_ANY_SOURCE } => PackedPeer::of(Peer::Any),
+        Err(_) => NOBODY,
+    }
+}

@@ -1,0 +1,62 @@
+//! The one module that touches MPI: wrappers that count the program's calls, and our own traffic.
+//!
+//! Our own calls are all `PMPI_` ones, so neither we nor another tool counts them.
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod wrap;
+
+mod channel;
+mod communicators;
+mod effects;
+mod exchange;
+mod lifecycle;
+mod requests;
+mod roll_call;
+mod sync;
+mod timeline;
+mod wrappers;
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
+
+pub(crate) use exchange::{can_reduce, reduce_and_write, reduce_so_far};
+pub(crate) use lifecycle::{
+    has_unwrapped_fortran, join_running, leave_unfinalized, was_initialized,
+};
+pub(crate) use sync::set_collective;
+
+/// Grows whenever a handle may have come to mean something else.
+static EPOCH: AtomicU64 = AtomicU64::new(1);
+
+fn forget_handles() {
+    EPOCH.fetch_add(1, Release);
+}
+
+/// A thread's memory of what some MPI handles stand for, so that a wrapper takes no lock.
+struct HandleCache<V>([Cell<Option<(usize, u64, V)>>; 64]);
+
+impl<V: Copy> HandleCache<V> {
+    const fn new() -> Self {
+        Self([const { Cell::new(None) }; _])
+    }
+
+    /// Handles are addresses in Open MPI and serial numbers in MPICH.
+    #[inline]
+    fn slot(&self, handle: usize) -> &Cell<Option<(usize, u64, V)>> {
+        &self.0[((handle as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize]
+    }
+
+    #[inline]
+    fn get_or(&self, handle: usize, look_up: impl FnOnce() -> V) -> V {
+        let epoch = EPOCH.load(Acquire);
+        match self.slot(handle).get() {
+            Some((known, then, value)) if (known, then) == (handle, epoch) => value,
+            _ => {
+                let value = look_up();
+                self.slot(handle).set(Some((handle, epoch, value)));
+                value
+            }
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! The table of the MPI calls that we wrap.
+//!
+//! A row gives the kind of call, its names without `MPI_`, its arguments, its peer (for the report
+//! of a hang), and what it counts as.
+
+mod counted;
+mod uncounted;
+
+use std::ffi::{c_int, c_void};
+
+use mpi::ffi;
+
+use super::effects::*;
+use super::requests;
+
+type In = *const c_void;
+type Out = *mut c_void;
+type Int = c_int;
+type Ints = *const c_int;
+type OutInt = *mut c_int;
+type Aint = ffi::MPI_Aint;
+type Type = ffi::MPI_Datatype;
+type Comm = ffi::MPI_Comm;
+type Info = ffi::MPI_Info;
+type Op = ffi::MPI_Op;
+type Win = ffi::MPI_Win;
+type File = ffi::MPI_File;
+type Offset = ffi::MPI_Offset;
+type Message = *mut ffi::MPI_Message;
+type Request = *mut ffi::MPI_Request;
+type Status = *mut ffi::MPI_Status;

@@ -1,0 +1,82 @@
+//! The calls that have one form only.
+
+use super::*;
+
+type NewComm = *mut Comm;
+type Group = ffi::MPI_Group;
+
+rows! { []
+    blocking Start (request: Request) NOBODY => requests::started(request, 1);
+    blocking Startall (count: Int, all: Request) NOBODY => requests::started(all, count);
+    blocking Wait (request: Request, status: Status) requests::peer_of(request, 1) => only_time();
+    blocking Waitall (count: Int, all: Request, statuses: Status) requests::peer_of(all, count) => only_time();
+    blocking Waitany (count: Int, all: Request, which: OutInt, status: Status) requests::peer_of(all, count) => only_time();
+    blocking Waitsome Testsome (count: Int, all: Request, done: OutInt, which: OutInt, statuses: Status)
+        requests::peer_of(all, count) => only_time();
+    blocking Test (request: Request, flag: OutInt, status: Status) requests::peer_of(request, 1) => only_time();
+    blocking Testall (count: Int, all: Request, flag: OutInt, statuses: Status) requests::peer_of(all, count) => only_time();
+    blocking Testany (count: Int, all: Request, which: OutInt, flag: OutInt, status: Status)
+        requests::peer_of(all, count) => only_time();
+
+    blocking Probe (from: Int, tag: Int, comm: Comm, status: Status) peer(from, comm) => only_time();
+    blocking Iprobe (from: Int, tag: Int, comm: Comm, flag: OutInt, status: Status) peer(from, comm) => only_time();
+    blocking Mprobe (from: Int, tag: Int, comm: Comm, matched: Message, status: Status) peer(from, comm) => only_time();
+    blocking Improbe (from: Int, tag: Int, comm: Comm, flag: OutInt, matched: Message, status: Status) peer(from, comm) => only_time();
+    blocking Buffer_detach (buffer: Out, size: OutInt) NOBODY => only_time();
+
+    blocking Barrier (comm: Comm) NOBODY => synchronising(const { synchronising_function("MPI_Barrier") }, comm, || 0);
+    immediate Ibarrier (comm: Comm) NOBODY => only_time();
+
+    blocking Fetch_and_op (data: In, into: Out, of: Type, to: Int, at: Aint, op: Op, win: Win) target(to) => message(1, of, to);
+    blocking Compare_and_swap (data: In, expected: In, into: Out, of: Type, to: Int, at: Aint, win: Win)
+        target(to) => message(1, of, to);
+    blocking Win_fence Win_lock_all (mode: Int, win: Win) NOBODY => only_time();
+    blocking Win_lock (kind: Int, to: Int, mode: Int, win: Win) target(to) => only_time();
+    blocking Win_unlock Win_flush Win_flush_local (to: Int, win: Win) target(to) => only_time();
+    blocking Win_unlock_all Win_flush_all Win_flush_local_all Win_sync Win_complete Win_wait (win: Win) NOBODY => only_time();
+    blocking Win_post Win_start (group: Group, mode: Int, win: Win) NOBODY => only_time();
+    blocking Win_test (win: Win, flag: OutInt) NOBODY => only_time();
+    blocking Win_create_dynamic (info: Info, comm: Comm, win: *mut Win) NOBODY => only_time();
+    blocking Win_free (win: *mut Win) NOBODY => only_time();
+
+    blocking Comm_dup (comm: Comm, new: NewComm) NOBODY => only_time();
+    immediate Comm_idup (comm: Comm, new: NewComm) NOBODY => only_time();
+    blocking Comm_dup_with_info (comm: Comm, info: Info, new: NewComm) NOBODY => only_time();
+    blocking Comm_split (comm: Comm, colour: Int, key: Int, new: NewComm) NOBODY => only_time();
+    blocking Comm_split_type (comm: Comm, kind: Int, key: Int, info: Info, new: NewComm) NOBODY => only_time();
+    blocking Comm_create (comm: Comm, group: Group, new: NewComm) NOBODY => only_time();
+    blocking Comm_create_group (comm: Comm, group: Group, tag: Int, new: NewComm) NOBODY => only_time();
+    blocking Intercomm_create (comm: Comm, leader: Int, bridge: Comm, other: Int, tag: Int, new: NewComm) NOBODY => only_time();
+    blocking Intercomm_merge (comm: Comm, high: Int, new: NewComm) NOBODY => only_time();
+    blocking Cart_create (comm: Comm, dimensions: Int, sizes: Ints, periodic: Ints, reorder: Int, new: NewComm)
+        NOBODY => only_time();
+    blocking Cart_sub (comm: Comm, kept: Ints, new: NewComm) NOBODY => only_time();
+    blocking Graph_create (comm: Comm, nodes: Int, ends: Ints, edges: Ints, reorder: Int, new: NewComm) NOBODY => only_time();
+    blocking Dist_graph_create (comm: Comm, count: Int, from: Ints, degrees: Ints, to: Ints, weights: Ints, info: Info,
+        reorder: Int, new: NewComm) NOBODY => only_time();
+    blocking Dist_graph_create_adjacent (comm: Comm, ins: Int, from: Ints, in_weights: Ints, outs: Int, to: Ints,
+        out_weights: Ints, info: Info, reorder: Int, new: NewComm) NOBODY => only_time();
+
+    blocking File_open (comm: Comm, name: *const std::ffi::c_char, mode: Int, info: Info, file: *mut File) NOBODY => only_time();
+    blocking File_close (file: *mut File) NOBODY => only_time();
+    blocking File_sync (file: File) NOBODY => only_time();
+    blocking File_set_size File_preallocate (file: File, size: Offset) NOBODY => only_time();
+    blocking File_set_view (file: File, at: Offset, of: Type, layout: Type, encoding: *const std::ffi::c_char, info: Info)
+        NOBODY => only_time();
+}
+
+#[cfg(mpi_persistent_collectives)]
+rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY => only_time(); }
+
+#[cfg(mpi_partitions)]
+rows! { []
+    persistent Psend_init (data: In, parts: Int, count: ffi::MPI_Count, of: Type, to: Int, tag: Int, comm: Comm, info: Info)
+        peer(to, comm) => message(i64::from(parts).saturating_mul(count), of, to);
+    persistent Precv_init (into: Out, parts: Int, count: ffi::MPI_Count, of: Type, from: Int, tag: Int, comm: Comm, info: Info)
+        peer(from, comm) => only_time();
+}
+
+interpose!(MPI_Request_free(request: Request), |next| {
+    requests::forget(request);
+    next(request)
+});

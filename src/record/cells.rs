@@ -1,0 +1,96 @@
+//! Cells that one thread writes and any thread may read.
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+
+/// A number with one writer. It compiles to plain loads and stores, with no locked instruction.
+pub(crate) struct Solo(AtomicU64);
+
+impl Solo {
+    pub const fn new(value: u64) -> Self {
+        Self(AtomicU64::new(value))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: u64) {
+        self.0.store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn add(&self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+
+    #[inline(always)]
+    pub fn real(&self) -> f64 {
+        f64::from_bits(self.get())
+    }
+
+    #[inline(always)]
+    pub fn add_real(&self, amount: f64) {
+        self.set((self.real() + amount).to_bits());
+    }
+
+    /// Sets the value, after all earlier writes, for a reader that calls [`Solo::acquire`].
+    #[inline(always)]
+    pub fn publish(&self, value: u64) {
+        self.0.store(value, Release);
+    }
+
+    pub fn acquire(&self) -> u64 {
+        self.0.load(Acquire)
+    }
+}
+
+/// A reference that can be changed. Its targets are never freed, so no reader can dangle.
+pub(crate) struct Link<T: 'static>(AtomicPtr<T>);
+
+impl<T: Sync> Link<T> {
+    pub const fn new(target: &'static T) -> Self {
+        Self(AtomicPtr::new(ptr::from_ref(target).cast_mut()))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> &'static T {
+        // SAFETY: only `&'static T` is ever stored.
+        unsafe { &*self.0.load(Acquire) }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, target: &'static T) {
+        self.0.store(ptr::from_ref(target).cast_mut(), Release);
+    }
+}
+
+/// A [`Link`] that may be empty.
+pub(crate) struct MaybeLink<T: 'static>(AtomicPtr<T>);
+
+impl<T: Sync> MaybeLink<T> {
+    pub const fn new() -> Self {
+        Self(AtomicPtr::new(ptr::null_mut()))
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<&'static T> {
+        // SAFETY: only null or a `&'static T` is ever stored.
+        unsafe { self.0.load(Acquire).as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, target: Option<&'static T>) {
+        self.0.store(target.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
+    }
+}
+
+/// `count` rows of zeros, whose pages stay untouched until they are used.
+pub(super) fn zeroed_rows<const N: usize>(count: usize) -> Box<[[Solo; N]]> {
+    // SAFETY: all zero bits are a valid `AtomicU64`.
+    unsafe { Box::new_zeroed_slice(count).assume_init() }
+}

@@ -1,0 +1,105 @@
+//! A node's children, by key.
+//!
+//! An open-addressed table whose first probe is the low bits of the key. Names are numbered in
+//! sequence and the table grows on collisions, so the probe that is inlined nearly always hits.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ptr;
+
+use super::node::{Node, VACANT};
+
+type Slot = Cell<&'static Node>;
+
+/// How far a table may grow beyond its children just to avoid collisions.
+const MOST_SLOTS_PER_CHILD: usize = 32;
+
+/// Used only by the thread that holds the node's lane.
+pub(super) struct Children {
+    /// `mask + 1` slots from a `Box`, or [`NO_CHILDREN`] while `len` is zero.
+    slots: Cell<*const Slot>,
+    mask: Cell<u32>,
+    len: Cell<u32>,
+}
+
+// SAFETY: readers on other threads never look at a node's children, and a lane passes from one
+// thread to the next through a release and an acquire. `VACANT` is shared, but never gets a child.
+unsafe impl Sync for Children {}
+// SAFETY: the slots are an owned allocation of `&'static` references.
+unsafe impl Send for Children {}
+
+static NO_CHILDREN: &Node = &VACANT;
+
+impl Children {
+    pub const fn new() -> Self {
+        let slots = Cell::new((&raw const NO_CHILDREN).cast());
+        Self { slots, mask: Cell::new(0), len: Cell::new(0) }
+    }
+
+    /// The node in the first slot for `key`, whose own key may be another.
+    #[inline(always)]
+    pub fn first(&self, key: u64) -> &'static Node {
+        let at = key as u32 & self.mask.get();
+        // SAFETY: there are `mask + 1` slots, and a `Cell` has the layout of its content.
+        unsafe { *self.slots.get().add(at as usize).cast::<&'static Node>() }
+    }
+
+    #[inline]
+    pub fn find(&self, key: u64) -> Option<&'static Node> {
+        let mut probe = key;
+        loop {
+            let node = self.first(probe);
+            if node.key.get() == key {
+                return Some(node);
+            } else if ptr::eq(node, &VACANT) {
+                return None;
+            }
+            probe = probe.wrapping_add(1);
+        }
+    }
+
+    pub fn insert(&self, child: &'static Node) {
+        let len = self.len.get() as usize + 1;
+        let mut slots = self.take();
+        let collides =
+            |slots: &[Slot]| !ptr::eq(slots[child.key.get() as usize % slots.len()].get(), &VACANT);
+        while slots.len() < 2 * len
+            || (collides(&slots) && 2 * slots.len() <= MOST_SLOTS_PER_CHILD * len)
+        {
+            let larger = vec![Cell::new(&VACANT); (2 * slots.len()).max(2)];
+            slots
+                .iter()
+                .map(Cell::get)
+                .filter(|node| !ptr::eq(*node, &VACANT))
+                .for_each(|node| place(&larger, node));
+            slots = larger.into();
+        }
+        place(&slots, child);
+        self.len.set(len as u32);
+        let mask = slots.len() as u32 - 1;
+        self.slots.set(Box::into_raw(slots).cast());
+        self.mask.set(mask);
+    }
+
+    pub fn clear(&self) {
+        self.take();
+    }
+
+    fn take(&self) -> Box<[Slot]> {
+        if self.len.replace(0) == 0 {
+            return Box::default();
+        }
+        let count = self.mask.replace(0) as usize + 1;
+        let slots = self.slots.replace((&raw const NO_CHILDREN).cast());
+        // SAFETY: `len` was not zero, so `insert` made these slots from a box of this length.
+        unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(slots.cast_mut(), count)) }
+    }
+}
+
+fn place(slots: &[Slot], node: &'static Node) {
+    let mut at = node.key.get() as usize % slots.len();
+    while !ptr::eq(slots[at].get(), &VACANT) {
+        at = (at + 1) % slots.len();
+    }
+    slots[at].set(node);
+}

@@ -1,0 +1,114 @@
+//! Which lane each thread holds. A lane is reused when its thread ends, and never freed.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::iter::successors;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+
+use super::cells::MaybeLink;
+use super::{Detail, Lane, clock, gate};
+
+/// Held by a thread that has not logged yet.
+static UNASSIGNED: Lane = Lane::vacant();
+/// Held while the profiler itself runs, so that its allocations and MPI calls are not counted, and
+/// a probe in an allocator or a signal handler can't meet a lane that is half changed.
+static BUSY: Lane = Lane::vacant();
+
+static MAIN: MaybeLink<Lane> = MaybeLink::new();
+static ADDING: Mutex<()> = Mutex::new(());
+/// Its destructor frees a thread's lane. It runs after those of Rust's thread-locals, which may
+/// log, and again if a later one takes a lane anew.
+static RELEASE_KEY: OnceCell<Option<libc::pthread_key_t>> = OnceCell::new();
+
+thread_local! {
+    static LANE: Cell<&'static Lane> = const { Cell::new(&UNASSIGNED) };
+}
+
+/// This thread's lane, or one on which every inlined probe misses.
+#[inline(always)]
+pub(super) fn quick() -> &'static Lane {
+    LANE.get()
+}
+
+/// Makes the calling thread the main one.
+pub(crate) fn start(detail: Detail) {
+    let lane = Box::leak(Box::new(Lane::new(None, detail, clock::now())));
+    MAIN.set(Some(lane));
+    LANE.set(lane);
+}
+
+/// The main thread's lane, then the others in the order in which they were made.
+pub(crate) fn all() -> impl Iterator<Item = &'static Lane> {
+    successors(MAIN.get(), |lane| lane.next.get())
+}
+
+/// Runs `f` on this thread's lane, with room made in it. `None` if the profiler is already at work.
+#[inline]
+pub(super) fn with_lane<R>(f: impl FnOnce(&'static Lane) -> R) -> Option<R> {
+    LANE.with(|slot| {
+        let mut lane = slot.replace(&BUSY);
+        if lane.is(&UNASSIGNED) {
+            lane = assign();
+        }
+        let result = (!lane.is(&BUSY) && !lane.is(&UNASSIGNED)).then(|| {
+            lane.make_room(clock::now);
+            f(lane)
+        });
+        slot.set(lane);
+        result
+    })
+}
+
+/// Runs the profiler's own work.
+pub(crate) fn unobserved<R>(f: impl FnOnce() -> R) -> R {
+    struct Restore(&'static Lane);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            // `start` may have given the thread a lane in between.
+            if LANE.get().is(&BUSY) {
+                LANE.set(self.0);
+            }
+        }
+    }
+    let _restore = Restore(LANE.replace(&BUSY));
+    f()
+}
+
+#[cold]
+fn assign() -> &'static Lane {
+    let Some(main) = MAIN.get() else { return &UNASSIGNED };
+    let is_taken_now =
+        |lane: &&Lane| !lane.in_use.load(Relaxed) && !lane.in_use.swap(true, Acquire);
+    let lane = all().find(is_taken_now).unwrap_or_else(|| {
+        let lane = &*Box::leak(Box::new(Lane::new(Some(main), main.detail, 0)));
+        let _adding = ADDING.lock();
+        all().last().unwrap_or(main).next.set(Some(lane));
+        lane
+    });
+    let key = RELEASE_KEY.get_or_init(|| {
+        let mut key = 0;
+        // SAFETY: `key` is a valid place for the result, and `release` is never unloaded.
+        (unsafe { libc::pthread_key_create(&raw mut key, Some(release)) } == 0).then_some(key)
+    });
+    if let Some(key) = *key {
+        // SAFETY: the key was created above. The value only has to be non-null.
+        unsafe { libc::pthread_setspecific(key, std::ptr::from_ref(lane).cast()) };
+    }
+    lane
+}
+
+extern "C" fn release(_: *mut c_void) {
+    let lane = LANE.replace(&BUSY);
+    if lane.follows.is_some() {
+        if gate::is_recording() {
+            lane.end_all(clock::now());
+            lane.share_level();
+        }
+        lane.in_use.store(false, Release);
+    }
+    LANE.set(&UNASSIGNED);
+}

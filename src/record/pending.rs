@@ -1,0 +1,80 @@
+//! What a lane keeps of MPI calls, in the form in which a snapshot reads it.
+
+use super::cells::{MaybeLink, Solo};
+use super::clock;
+use super::lane::Lane;
+use super::node::ID_MASK;
+use crate::report::{CollectiveClass, Peer};
+
+/// The collectives that no rank can leave before all have entered.
+pub(crate) const SYNCHRONISING: [&str; 7] = [
+    "MPI_Barrier",
+    "MPI_Allreduce",
+    "MPI_Allgather",
+    "MPI_Allgatherv",
+    "MPI_Alltoall",
+    "MPI_Reduce_scatter",
+    "MPI_Reduce_scatter_block",
+];
+
+/// The class that a `Role::Collective` key packs.
+pub(crate) fn class_of(key: u64) -> CollectiveClass {
+    let id = key & ID_MASK;
+    CollectiveClass {
+        function: SYNCHRONISING.get(id as usize & 7).copied().unwrap_or_default().to_owned(),
+        size_class: (id >> 3) as u8,
+        spread: (id >> 11) as u8,
+        ranks: (key >> 32) as u32,
+    }
+}
+
+/// A [`Peer`] or none, in one word.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct PackedPeer(pub u64);
+
+impl PackedPeer {
+    pub const NONE: Self = Self(0);
+
+    fn unpack(self) -> Option<Peer> {
+        let rank = self.0 as u32;
+        [None, Some(Peer::Any), Some(Peer::World(rank)), Some(Peer::Other(rank))]
+            [(self.0 >> 32) as usize & 3]
+    }
+}
+
+/// The MPI call that a thread is in.
+pub(super) struct PendingCall {
+    pub function: MaybeLink<&'static str>,
+    pub peer: Solo,
+    pub start: Solo,
+    /// How many calls it has made.
+    pub calls: Solo,
+}
+
+impl PendingCall {
+    pub const fn new() -> Self {
+        Self {
+            function: MaybeLink::new(),
+            peer: Solo::new(PackedPeer::NONE.0),
+            start: Solo::new(0),
+            calls: Solo::new(0),
+        }
+    }
+}
+
+impl Lane {
+    /// The function that this lane's thread is in, its peer, and its ticks up to `now`.
+    pub(crate) fn pending_call(&self, now: u64) -> Option<(&'static str, Option<Peer>, u64)> {
+        let function = self.call.function.get()?;
+        Some((
+            function,
+            PackedPeer(self.call.peer.get()).unpack(),
+            clock::span(self.call.start.get(), now),
+        ))
+    }
+
+    #[cfg(not(wraps_mpi))]
+    pub(super) fn synchronise(&self, _: &super::names::Name) -> u64 {
+        0
+    }
+}

@@ -1,0 +1,160 @@
+//! The probes: for each, a path that is inlined into the program, and a general one behind it.
+
+use std::hint::black_box;
+use std::time::Instant;
+
+use super::clock::{self, Source};
+use super::gate::{self, CLOSED, QUICK};
+use super::names::{Kind, MAIN, Name};
+use super::node::{Node, Role};
+use super::{Detail, Lane, Measure, Quantity, Scope, Tag, lanes};
+use crate::copies;
+
+/// What is added to a counter or a class.
+#[derive(Clone, Copy)]
+pub(crate) enum Leaf {
+    Counter,
+    Created,
+    Destroyed,
+}
+
+/// Begins an event. `name` is not called while logging is off.
+#[inline(always)]
+pub(crate) fn begin_event(name: impl FnOnce() -> &'static Name) -> Tag {
+    let state = gate::state();
+    if state == CLOSED {
+        return Tag::NONE;
+    }
+    let name = name();
+    if state == QUICK
+        && let Some(tag) = lanes::quick().try_begin(name.quick_key(), clock::quick)
+    {
+        return tag;
+    }
+    begin(name)
+}
+
+/// Pushes a stage. `name` is not called while logging is off.
+#[inline(always)]
+pub(crate) fn push_stage(name: impl FnOnce() -> &'static Name) -> Tag {
+    if gate::state() == CLOSED { Tag::NONE } else { begin(name()) }
+}
+
+#[inline(always)]
+pub(crate) fn end(tag: Tag) {
+    if cfg!(feature = "off") || tag == Tag::NONE {
+        return;
+    }
+    if !(gate::state() == QUICK && lanes::quick().try_end(tag, clock::quick)) {
+        end_in_general(tag);
+    }
+}
+
+#[inline(always)]
+pub(crate) fn add(measure: Measure, quantity: Quantity) {
+    let state = gate::state();
+    if state == CLOSED || (state == QUICK && lanes::quick().try_add(measure, quantity)) {
+        return;
+    }
+    add_in_general(measure, quantity);
+}
+
+/// Runs `here` on this thread's lane, or `there` if another copy of the library records.
+#[inline(always)]
+fn route<R>(
+    there: impl FnOnce(copies::Host) -> R,
+    here: impl FnOnce(&'static Lane) -> R,
+) -> Option<R> {
+    if gate::is_recording() { lanes::with_lane(here) } else { copies::host().map(there) }
+}
+
+#[inline(never)]
+pub(crate) fn begin(name: &'static Name) -> Tag {
+    let here = |lane: &Lane| {
+        if name.kind == Kind::Stage || name.quick_key() == name.key() && !clock::is_frozen() {
+            return lane.begin(name, clock::now);
+        }
+        lane.begin_with_care(name)
+    };
+    route(|host| host.begin(name), here).unwrap_or(Tag::NONE)
+}
+
+#[inline(never)]
+pub(crate) fn end_in_general(tag: Tag) {
+    route(|host| host.end(tag), |lane| _ = lane.end(|node| Tag::of(node) == tag, clock::now));
+}
+
+#[inline(never)]
+pub(crate) fn add_in_general(measure: Measure, quantity: Quantity) {
+    if !clock::is_frozen() {
+        route(|host| host.add(measure, quantity), |lane| lane.add(measure, quantity));
+    }
+}
+
+/// Says whether it was recorded.
+pub(crate) fn add_to_leaf(leaf: Leaf, name: &'static Name, quantity: Quantity) -> bool {
+    let role = match leaf {
+        // An object that was counted when it was made is always counted when it goes.
+        Leaf::Destroyed => Role::Destroyed,
+        _ if clock::is_frozen() || !name.is_active() => return false,
+        Leaf::Created => Role::Created,
+        Leaf::Counter => Role::Counter,
+    };
+    let here = |lane: &Lane| {
+        lane.add_to_leaf(role, name, quantity);
+        true
+    };
+    route(|host| host.add_to_leaf(leaf, name, quantity), here).unwrap_or(false)
+}
+
+/// What this thread's work would go under now, outermost first.
+pub(crate) fn scopes() -> Vec<Scope> {
+    route(copies::Host::scopes, Lane::scopes).unwrap_or_default()
+}
+
+pub(crate) fn enter(path: &[Scope]) -> Tag {
+    route(|host| host.enter(path), |lane| lane.enter(path)).unwrap_or(Tag::NONE)
+}
+
+impl Lane {
+    /// Begins an event that is switched off, has a barrier, or comes during a pause.
+    #[cold]
+    fn begin_with_care(&self, name: &'static Name) -> Tag {
+        let waited = self.synchronise(name);
+        if !name.is_active() || clock::is_frozen() {
+            return Tag::NONE;
+        }
+        let tag = self.begin(name, clock::now);
+        let began = |node: &&Node| Tag::of(node) == tag;
+        self.frames().find(began).inspect(|node| node.sync_ticks.add(waited));
+        tag
+    }
+}
+
+/// The seconds of one clock read, and of one event, as this run is set up.
+pub(crate) fn measure_costs() -> (f64, f64) {
+    const CALLS: u32 = 64;
+    let source = clock::source();
+    if matches!(source, Source::Custom(_)) {
+        return (0.0, 0.0); // Real seconds would mean nothing beside its own.
+    }
+    let detail = lanes::all().next().map(|main| main.detail).unwrap_or_default();
+    let lane = Lane::new(None, detail, clock::now());
+    let is_quick = matches!(source, Source::Counter) && detail == Detail::default();
+    let event = || match is_quick.then(|| lane.try_begin(MAIN.key(), clock::quick)).flatten() {
+        Some(tag) => _ = lane.try_end(tag, clock::quick),
+        None => {
+            let tag = lane.begin(&MAIN, clock::now);
+            lane.end(|node| Tag::of(node) == tag, clock::now);
+        }
+    };
+    let least = |work: &dyn Fn()| {
+        let batch = |_| {
+            let start = Instant::now();
+            (0..CALLS).for_each(|_| work());
+            start.elapsed()
+        };
+        (0..4).map(batch).min().unwrap_or_default().as_secs_f64() / f64::from(CALLS)
+    };
+    (least(&|| _ = black_box(clock::now())), least(&event))
+}

@@ -1,0 +1,76 @@
+//! From a `&'static str` to its name, with no lock and no hashing of the text.
+//!
+//! A call site remembers the first text that it met. One site can meet several, through an array
+//! of names or a generic function's constant, so the text's address is checked on every call.
+
+use std::ptr;
+
+use parking_lot::Mutex;
+
+use super::cells::{Link, MaybeLink};
+use super::lanes;
+use super::names::{Kind, MAIN, Name};
+
+struct Binding {
+    text: &'static str,
+    name: &'static Name,
+    next: Option<&'static Binding>,
+}
+
+const BUCKET_BITS: u32 = 12;
+static BUCKETS: [MaybeLink<Binding>; 1 << BUCKET_BITS] = [const { MaybeLink::new() }; _];
+static ADDING: Mutex<()> = Mutex::new(());
+
+/// No caller can hold this text's address.
+static UNBOUND: Binding = Binding { text: private_text(), name: &MAIN, next: None };
+
+const fn private_text() -> &'static str {
+    static BYTES: [u8; 1] = *b"?";
+    match std::str::from_utf8(&BYTES) {
+        Ok(text) => text,
+        Err(_) => unreachable!(),
+    }
+}
+
+/// The static behind one use of `log_event!` or `log_stage!`.
+pub struct CallSite(Link<Binding>);
+
+impl CallSite {
+    /// A site that has met no name.
+    #[expect(clippy::new_without_default, reason = "only ever a static")]
+    pub const fn new() -> Self {
+        Self(Link::new(&UNBOUND))
+    }
+
+    #[inline(always)]
+    pub(crate) fn name(&self, kind: Kind, text: &'static str) -> &'static Name {
+        let binding = self.0.get();
+        if ptr::eq(binding.text, text) { binding.name } else { self.other_name(kind, text) }
+    }
+
+    #[cold]
+    fn other_name(&self, kind: Kind, text: &'static str) -> &'static Name {
+        let binding = binding(kind, text);
+        if ptr::eq(self.0.get(), &UNBOUND) {
+            self.0.set(binding);
+        }
+        binding.name
+    }
+}
+
+fn binding(kind: Kind, text: &'static str) -> &'static Binding {
+    let hash = (text.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bucket = &BUCKETS[(hash >> (64 - BUCKET_BITS)) as usize];
+    let mut chain = std::iter::successors(bucket.get(), |binding| binding.next);
+    chain.find(|binding| ptr::eq(binding.text, text) && binding.name.kind == kind).unwrap_or_else(
+        || {
+            lanes::unobserved(|| {
+                let name = Name::of(kind, text);
+                let _adding = ADDING.lock();
+                let binding = &*Box::leak(Box::new(Binding { text, name, next: bucket.get() }));
+                bucket.set(Some(binding));
+                binding
+            })
+        },
+    )
+}

@@ -1,0 +1,129 @@
+//! All that a program asks of the recorder off the hot path, as values, so that a second copy of
+//! this library in the process can pass them on to the first.
+
+use serde::{Deserialize, Serialize};
+
+use super::{capture, finish, start, with_state};
+use crate::copies;
+use crate::options::Settings;
+use crate::record::names::{Flag, Kind, Name};
+use crate::record::{gate, lanes, notices, probe};
+use crate::report::{NoticeKind, Report, Snapshot};
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Command {
+    Start {
+        settings: Settings,
+        reads_arguments: bool,
+    },
+    Finalize,
+    /// Over the communicator with this Fortran handle, or else over all ranks.
+    Report(Option<i32>),
+    Snapshot,
+    Scopes,
+    Pause,
+    Resume,
+    SetFlag(Kind, String, Flag, bool),
+    SetClass {
+        event: String,
+        class: String,
+    },
+    SetCollective {
+        event: String,
+        communicator: i32,
+    },
+    SetProblemSize(f64),
+    SetMetadata(String, String),
+    Note(NoticeKind, String),
+    JoinRunningMpi,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) enum Reply {
+    Nothing,
+    Refused(String),
+    Report(Box<Report>),
+    Snapshot(Box<Snapshot>),
+    /// Each one's kind, name and home, outermost first.
+    Scopes(Vec<(Kind, String, String)>),
+}
+
+impl Command {
+    #[inline]
+    pub fn perform(self) -> Reply {
+        if cfg!(feature = "off") {
+            return Reply::Nothing;
+        }
+        match copies::host() {
+            Some(host) => host.perform(&self),
+            None => self.perform_here(),
+        }
+    }
+
+    #[inline]
+    pub fn report(self) -> Option<Report> {
+        match self.perform() {
+            Reply::Report(report) => Some(*report),
+            _ => None,
+        }
+    }
+
+    fn perform_here(self) -> Reply {
+        let report = |report: Option<Report>| {
+            report.map_or(Reply::Nothing, |report| Reply::Report(report.into()))
+        };
+        match self {
+            Self::Scopes => {
+                let scopes = probe::scopes().into_iter();
+                Reply::Scopes(
+                    scopes
+                        .map(|scope| {
+                            (scope.name.kind, scope.name.text.into(), scope.home.text.into())
+                        })
+                        .collect(),
+                )
+            }
+            Self::Finalize => {
+                finish::finish();
+                report(with_state(|state| state.report.take()))
+            }
+            Self::Report(communicator) => {
+                report(lanes::unobserved(|| finish::report_so_far(communicator)))
+            }
+            Self::Snapshot => lanes::unobserved(capture)
+                .map_or(Reply::Nothing, |own| Reply::Snapshot(own.snapshot.into())),
+            Self::Start { settings, reads_arguments } => start::start(settings, reads_arguments)
+                .map_or_else(|error| Reply::Refused(error.to_string()), |()| Reply::Nothing),
+            change => {
+                change.apply();
+                Reply::Nothing
+            }
+        }
+    }
+
+    fn apply(self) {
+        match self {
+            Self::Pause => gate::pause(),
+            Self::Resume => gate::resume(),
+            Self::SetFlag(kind, name, flag, on) => Name::of(kind, &name).set(flag, on),
+            Self::SetClass { event, class } => {
+                Name::of(Kind::Event, &event).set_class(Name::of(Kind::Class, &class))
+            }
+            Self::SetProblemSize(size) if size.is_finite() && size >= 0.0 => {
+                with_state(|state| state.problem_size = Some(size))
+            }
+            Self::SetProblemSize(_) => notices::note(NoticeKind::InvalidAmount, "the problem size"),
+            Self::SetMetadata(key, value) => {
+                _ = with_state(|state| state.metadata.insert(key, value))
+            }
+            Self::Note(kind, example) => notices::note(kind, &example),
+            #[cfg(wraps_mpi)]
+            Self::SetCollective { event, communicator } => {
+                crate::mpi::set_collective(Name::of(Kind::Event, &event), communicator)
+            }
+            #[cfg(wraps_mpi)]
+            Self::JoinRunningMpi => crate::mpi::join_running(),
+            _ => {}
+        }
+    }
+}

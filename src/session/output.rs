@@ -1,0 +1,84 @@
+//! Writing the report where it was asked for, and to standard error where that fails.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use super::job::Job;
+use crate::options::{Output, Settings};
+use crate::render::{self, Format, trace};
+use crate::report::{Notice, NoticeKind, Report};
+use crate::{Error, os, rescue, snapshot};
+
+impl Report {
+    /// Writes the report to a file, whole or not at all. The extension picks the format.
+    ///
+    /// # Errors
+    /// If the file can't be written. An earlier file of that name is then left as it was.
+    pub fn save(&self, file: impl AsRef<Path>) -> Result<(), Error> {
+        let file = file.as_ref();
+        save_as(self, file, Format::of_path(file))
+    }
+}
+
+fn save_as(report: &Report, file: &Path, format: Format) -> Result<(), Error> {
+    os::write_whole(file, |out| render::write(report, format, out))
+        .map_err(|error| cannot_write(file, &error))
+}
+
+fn cannot_write(file: &Path, error: &io::Error) -> Error {
+    Error::new(format!("can't write {}: {error}", file.display()))
+}
+
+fn print(report: &Report, format: Format, stream: i32) -> io::Result<()> {
+    let mut text = Vec::new();
+    render::write(report, format, &mut text)?;
+    os::write_standard(stream, &text)
+}
+
+pub(crate) fn write_report(report: &Report, settings: &Settings, job: &Job) {
+    if let Some(rank) = job.stray_rank {
+        let is_cause = |notice: &&Notice| {
+            matches!(notice.kind, NoticeKind::BuiltWithoutMpi | NoticeKind::ForeignLauncher)
+        };
+        let once = report.notices.iter().filter(is_cause).filter(|_| rank == 0);
+        once.for_each(|cause| {
+            os::say(&format!("{cause} Each process writes a report of its own."))
+        });
+    }
+    let mut has_failed = false;
+    for Output { file, format } in &settings.outputs {
+        let written = match file {
+            Some(file) => save_as(report, &job.own_file(Path::new(file)), *format),
+            None => {
+                if !rescue::is_watcher() {
+                    os::flush_c_output();
+                }
+                let printed = print(report, *format, libc::STDOUT_FILENO);
+                printed.map_err(|error| cannot_write(Path::new("to standard output"), &error))
+            }
+        };
+        if let Err(error) = written {
+            os::say(&format!("{error}; the report goes to standard error"));
+            has_failed = true;
+        }
+    }
+    if has_failed {
+        let _ = print(report, Format::Text, libc::STDERR_FILENO);
+    }
+}
+
+/// Writes the timeline's file around the ranks' parts, which `parts` writes.
+pub(crate) fn write_timeline(file: &Path, parts: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+    if let Err(error) = os::write_whole(file, |out| trace::write(out, parts)) {
+        os::say(&cannot_write(file, &error).to_string());
+    }
+}
+
+pub(super) fn write_own_timeline(settings: &Settings, job: &Job) {
+    if let Some(file) = &settings.trace {
+        let timeline = snapshot::timeline(job.rank);
+        write_timeline(&job.own_file(Path::new(file)), |out| {
+            trace::write_rank(&timeline, 0.0, out)
+        });
+    }
+}

@@ -1,0 +1,151 @@
+//! Reading the recorder: from lanes and ticks to one rank's plain values.
+//!
+//! Any thread may do this while the others go on, and it takes no lock that they hold for long.
+
+mod profile;
+
+use once_cell::sync::Lazy;
+
+use crate::os;
+use crate::record::names::Kind;
+use crate::record::{clock, heap, lanes, notices, probe};
+use crate::render::trace::{Call, Timeline};
+use crate::report::{
+    CallKind, Costs, Host, Measured, Metadata, Notice, NoticeKind, OpenScope, PendingCall, Place,
+    RunInfo, Snapshot, Standing,
+};
+use profile::Conversion;
+
+/// What a snapshot says that the recorder doesn't know.
+pub(crate) struct Setting {
+    pub run_id: String,
+    pub rank: u32,
+    pub ranks: u32,
+    pub first_on_host: bool,
+    pub mpi_library: Option<String>,
+    pub counts_mpi: bool,
+    pub memory: bool,
+    pub sync: bool,
+    pub started: u64,
+    pub cpu_before: f64,
+    pub problem_size: Option<f64>,
+    pub metadata: Metadata,
+    pub notices: Vec<NoticeKind>,
+}
+
+pub(crate) fn take(setting: Setting) -> Snapshot {
+    let cpu_time = os::cpu_seconds() - setting.cpu_before;
+    // Each lane is read at a time of its own, so that its thread has no time to get ahead of it.
+    let mut workers: Vec<_> = lanes::all().map(|lane| lane.tally(clock::now())).collect();
+    let main = workers.remove(0);
+
+    static COSTS: once_cell::race::OnceBox<(f64, f64)> = once_cell::race::OnceBox::new();
+    let &(clock_cost, probe_cost) = COSTS.get_or_init(|| probe::measure_costs().into());
+    let host = os::host_name();
+    let place = Place { rank: setting.rank, host: host.clone() };
+    let ticks_per_second = clock::ticks_per_second();
+    let conversion = Conversion { ticks_per_second, place, has_memory: setting.memory, probe_cost };
+    let (mut profile, least_times) = conversion.profile(main, &workers);
+    profile.totals.cpu_time = cpu_time;
+    profile.totals.paused_time = clock::paused_ticks() as f64 / ticks_per_second;
+    profile.totals.peak_resident = os::peak_resident_bytes();
+
+    let mut notices = notices::all();
+    notices.extend(setting.notices.iter().map(|&kind| Notice {
+        kind,
+        count: 1,
+        example: String::new(),
+    }));
+    notices.sort_by_key(|notice| notice.kind);
+    Snapshot {
+        rank: setting.rank,
+        ranks: setting.ranks,
+        host: Host {
+            name: host,
+            ranks: 1,
+            first_ranks: setting.first_on_host.into(),
+            // The main thread usually waits while its workers run.
+            busy_threads: (profile.totals.threads as u32 - 1).max(1),
+            core_mask: os::core_mask(),
+        },
+        measured: Measured {
+            mpi: setting.counts_mpi,
+            heap: setting.memory && heap::is_measured(),
+            resident: setting.memory && os::resident_bytes().is_some(),
+            sync: setting.sync,
+        },
+        costs: Costs { clock: clock_cost, probe: probe_cost, ..Costs::default() },
+        run: run_info(setting),
+        profile,
+        least_times,
+        notices,
+        cause: None,
+        standings: Vec::new(),
+    }
+}
+
+fn run_info(setting: Setting) -> RunInfo {
+    static CPU: Lazy<String> = Lazy::new(os::cpu_model);
+    let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let (profile, level) = (env!("FLOPSHEET_PROFILE"), env!("FLOPSHEET_OPT_LEVEL"));
+    RunInfo {
+        id: setting.run_id,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        program: words.next().unwrap_or_default(),
+        arguments: words.collect(),
+        started: setting.started,
+        cpu: os::without_signals(|| CPU.clone()),
+        mpi_library: setting.mpi_library,
+        clock: clock::description().to_owned(),
+        build: format!("{profile}, opt-level {level}"),
+        debug_build: level == "0" || (profile == "debug" && cfg!(debug_assertions)),
+        problem_size: setting.problem_size,
+        metadata: setting.metadata,
+    }
+}
+
+fn call_kind(kind: Kind) -> CallKind {
+    if kind == Kind::Stage { CallKind::Stage } else { CallKind::Event }
+}
+
+/// Where the main thread stands, and each other that has anything open.
+pub(crate) fn standings() -> Vec<Standing> {
+    let ticks_per_second = clock::ticks_per_second();
+    let seconds = |ticks: u64| ticks as f64 / ticks_per_second;
+    let standings = lanes::all().zip(0..).map(|(lane, thread)| {
+        let now = clock::now();
+        let open = lane.open_scopes(now).into_iter();
+        let open = open.map(|(name, ticks)| OpenScope {
+            kind: call_kind(name.kind),
+            name: name.text.to_owned(),
+            seconds: seconds(ticks),
+        });
+        let call = lane.pending_call(now);
+        let call = call.map(|(function, peer, ticks)| PendingCall {
+            function: function.to_owned(),
+            peer,
+            seconds: seconds(ticks),
+        });
+        Standing { thread, open: open.collect(), call }
+    });
+    standings
+        .filter(|standing| {
+            standing.thread == 0 || !standing.open.is_empty() || standing.call.is_some()
+        })
+        .collect()
+}
+
+/// Every thread's calls, in seconds since logging began.
+pub(crate) fn timeline(rank: u32) -> Timeline {
+    let ticks_per_second = clock::ticks_per_second();
+    let threads = lanes::all().map(|lane| {
+        let calls = lane.spans(clock::now()).into_iter().map(|span| Call {
+            kind: call_kind(span.name.kind),
+            name: span.name.text,
+            start: span.start as f64 / ticks_per_second,
+            end: (span.start + span.length) as f64 / ticks_per_second,
+        });
+        calls.collect()
+    });
+    Timeline { place: Place { rank, host: os::host_name() }, threads: threads.collect() }
+}

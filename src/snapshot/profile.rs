@@ -1,0 +1,253 @@
+//! From the lanes' tallies to one rank's profile, in seconds.
+
+use std::collections::BTreeMap;
+
+use crate::record::names::Flag;
+use crate::record::pending::class_of;
+use crate::record::tally::{AT_ROOT, Paths, Placement, Row, Rows, Tally};
+use crate::report::calls::in_order;
+use crate::report::{
+    CallKind, CallNode, CallTimes, CollectiveUse, CounterRow, EventRow, LeastTime, ObjectRow,
+    Place, Profile, StageRow, Totals, Work,
+};
+
+/// What turns raw figures into a rank's rows.
+pub(crate) struct Conversion {
+    pub ticks_per_second: f64,
+    pub place: Place,
+    pub has_memory: bool,
+    /// The seconds of one probe.
+    pub probe_cost: f64,
+}
+
+impl Conversion {
+    /// `main` is the main thread's tally. The totals that only the OS knows are left at zero.
+    pub fn profile(&self, main: Tally, workers: &[Tally]) -> (Profile<f64>, Vec<LeastTime>) {
+        let lanes = || std::iter::once(&main).chain(workers);
+        let least_times = self.least_times(lanes());
+        let mut totals = Totals {
+            threads: 1.0 + workers.iter().filter(|tally| has_logged(tally)).count() as f64,
+            credited_flops: lanes().map(|tally| tally.credited_flops).sum(),
+            credited_calls: lanes().map(|tally| tally.credited_calls).sum(),
+            probe_time: self.probe_cost * lanes().map(|tally| tally.probes).fold(0.0, f64::max),
+            ..Totals::default()
+        };
+        let mpi_time = self.seconds(lanes().map(mpi_ticks).fold(0.0, f64::max));
+
+        let mut calls = Vec::new();
+        self.add_tree(&mut calls, CallKind::MainThread, &main.paths);
+        if workers.iter().any(|tally| tally.probes > 0.0) {
+            self.add_tree(&mut calls, CallKind::OtherThreads, &joined(workers));
+        }
+        let mut rows = main.rows;
+        workers.iter().flat_map(|tally| &tally.rows.rows).for_each(|row| add_row(&mut rows, row));
+        let stages = self.stages(rows);
+
+        let work =
+            stages.iter().fold(Work::default(), |sum, stage| stage.work.zip(&sum, |a, b| a + b));
+        let time = calls[0].time;
+        totals.work = Work { time, mpi_time: mpi_time.min(time), ..work };
+        totals.compute_time = time - totals.work.mpi_time;
+        totals.flop_rate = if time > 0.0 { work.flops / time } else { 0.0 };
+        totals.objects =
+            stages.iter().flat_map(|stage| &stage.objects).fold(0.0, |sum, row| sum + row.created);
+        (Profile { totals, stages, calls: in_order(calls) }, least_times)
+    }
+
+    fn seconds(&self, ticks: f64) -> f64 {
+        ticks / self.ticks_per_second
+    }
+
+    /// A worker's MPI time may be credited to a row that took less.
+    fn work(&self, raw: Work<f64>) -> Work<f64> {
+        Work {
+            time: self.seconds(raw.time),
+            mpi_time: self.seconds(raw.mpi_time.min(raw.time)),
+            ..raw
+        }
+    }
+
+    fn least_times<'a>(&self, lanes: impl Iterator<Item = &'a Tally>) -> Vec<LeastTime> {
+        let mut least = BTreeMap::new();
+        for (&key, &ticks) in lanes.flat_map(|tally| &tally.least_ticks) {
+            least
+                .entry(class_of(key))
+                .and_modify(|least| *least = ticks.min(*least))
+                .or_insert(ticks);
+        }
+        least
+            .into_iter()
+            .map(|(class, ticks)| LeastTime { class, time: self.seconds(ticks as f64) })
+            .collect()
+    }
+
+    fn add_tree(&self, calls: &mut Vec<CallNode<f64>>, kind: CallKind, paths: &Paths) {
+        let root = calls.len();
+        let node = |parent, kind, name: &str, count, ticks| CallNode {
+            parent,
+            kind,
+            name: name.to_owned(),
+            count,
+            time: ticks,
+            self_time: ticks,
+        };
+        calls.push(node(None, kind, "", 1.0, paths.root_self_time));
+        calls.extend(paths.paths.iter().map(|path| {
+            let kind = super::call_kind(path.name.kind);
+            let parent = root as u32 + path.parent.map_or(0, |parent| parent + 1);
+            node(Some(parent), kind, path.name.text, path.count, path.self_time)
+        }));
+        for at in (root..calls.len()).rev() {
+            let CallNode { parent, time, self_time, .. } = calls[at];
+            parent.into_iter().for_each(|parent| calls[parent as usize].time += time);
+            (calls[at].time, calls[at].self_time) = (self.seconds(time), self.seconds(self_time));
+        }
+    }
+
+    fn stages(&self, mut rows: Rows) -> Vec<StageRow<f64>> {
+        // An event can outlive every node of its stage on the lanes that were read.
+        for at in 0..rows.rows.len() {
+            let stage = rows.rows[at].stage;
+            if at == 0 || rows.rows[at - 1].stage != stage {
+                rows.position(stage, None);
+            }
+        }
+        let mut stages: Vec<StageRow<f64>> = Vec::new();
+        for row in rows.positions.values().map(|&at| &rows.rows[at]) {
+            let (work, memory) = (self.work(row.work), self.has_memory.then_some(row.memory));
+            let (collectives, counters) = (self.collectives(row), counters(row));
+            match (row.event, stages.last_mut()) {
+                (Some(event), Some(stage)) => stage.events.push(EventRow {
+                    name: event.text.to_owned(),
+                    order: event.id,
+                    ranks: 1,
+                    count: row.count,
+                    work,
+                    // A worker's event may go on after the main thread has left the stage.
+                    in_stage: self
+                        .work(row.in_stage)
+                        .zip(&stage.work, |part, whole| part.min(*whole)),
+                    slowest: self.place.clone(),
+                    call_times: self.call_times(row.call_times),
+                    sync_time: self.seconds(row.sync_time),
+                    memory,
+                    collectives,
+                    counters,
+                }),
+                _ => stages.push(StageRow {
+                    name: row.stage.text.to_owned(),
+                    order: row.stage.id,
+                    hidden: row.stage.has(Flag::Hidden),
+                    ranks: 1,
+                    count: row.count + f64::from(row.stage.id == 0),
+                    work,
+                    compute_time: work.time - work.mpi_time,
+                    memory,
+                    collectives,
+                    counters,
+                    objects: objects(row),
+                    events: Vec::new(),
+                }),
+            }
+        }
+        stages
+    }
+
+    fn call_times(&self, raw: CallTimes) -> CallTimes {
+        CallTimes {
+            calls: raw.calls,
+            // A call that ends while the lane is read may have no length yet.
+            shortest: self.seconds(raw.shortest.min(raw.longest)),
+            longest: self.seconds(raw.longest),
+            sum: self.seconds(raw.sum),
+            sum_of_squares: self.seconds(self.seconds(raw.sum_of_squares)),
+        }
+    }
+
+    fn collectives(&self, row: &Row) -> Vec<CollectiveUse> {
+        let used = |(&key, &(calls, ticks))| CollectiveUse {
+            class: class_of(key),
+            calls,
+            time: self.seconds(ticks),
+        };
+        let mut uses: Vec<_> = row.collectives.iter().map(used).collect();
+        uses.sort_by(|a, b| a.class.cmp(&b.class));
+        uses
+    }
+}
+
+fn counters(row: &Row) -> Vec<CounterRow<f64>> {
+    row.counters.iter().map(|(&name, &value)| CounterRow { name: name.to_owned(), value }).collect()
+}
+
+fn objects(row: &Row) -> Vec<ObjectRow<f64>> {
+    let object =
+        |(&class, &[created, created_bytes, destroyed, destroyed_bytes]): (&&str, &[f64; 4])| {
+            ObjectRow {
+                class: class.to_owned(),
+                created,
+                destroyed,
+                created_bytes,
+                destroyed_bytes,
+            }
+        };
+    row.objects.iter().map(object).collect()
+}
+
+/// A thread that only allocated has a lane too, but is no part of the computation.
+fn has_logged(tally: &Tally) -> bool {
+    tally.probes > 0.0
+        || tally.rows.rows.iter().any(|row| row.work.flops > 0.0 || row.work.bytes > 0.0)
+}
+
+fn mpi_ticks(tally: &Tally) -> f64 {
+    tally.rows.rows.iter().filter(|row| row.event.is_none()).map(|row| row.work.mpi_time).sum()
+}
+
+fn joined(workers: &[Tally]) -> Paths {
+    let mut joined = Paths::new();
+    for tally in workers {
+        let mut placements: Vec<Placement> = Vec::with_capacity(tally.paths.paths.len());
+        for path in &tally.paths.paths {
+            let parent = path.parent.map_or(AT_ROOT, |parent| placements[parent as usize]);
+            placements.push(joined.add(parent, path.name, path.count, path.self_time));
+        }
+        joined.root_self_time += tally.paths.root_self_time;
+    }
+    joined
+}
+
+/// Amounts add up over lanes. A time is that of the busiest lane, so that it reads as wall time.
+fn add_row(rows: &mut Rows, lane: &Row) {
+    let Some(at) = rows.position(lane.stage, lane.event) else { return };
+    let rank = &mut rows.rows[at];
+    let join = |a: Work<f64>, b: Work<f64>| Work {
+        time: a.time.max(b.time),
+        mpi_time: a.mpi_time.max(b.mpi_time),
+        ..a.zip(&b, |a, b| a + b)
+    };
+    if lane.work.mpi_time > rank.work.mpi_time {
+        rank.collectives.clone_from(&lane.collectives);
+    }
+    rank.count += lane.count;
+    rank.work = join(rank.work, lane.work);
+    rank.in_stage = join(rank.in_stage, lane.in_stage);
+    rank.sync_time = rank.sync_time.max(lane.sync_time);
+    rank.memory.allocated += lane.memory.allocated;
+    rank.memory.kept += lane.memory.kept;
+    rank.memory.peak = rank.memory.peak.max(lane.memory.peak);
+    // Resident memory is the whole process's, so each lane saw the same growth.
+    if lane.work.time >= rank.work.time && lane.work.time > 0.0 {
+        rank.memory.resident_growth = lane.memory.resident_growth;
+    }
+    rank.call_times.add(&lane.call_times);
+    lane.counters.iter().for_each(|(name, value)| *rank.counters.entry(name).or_default() += value);
+    for (class, figures) in &lane.objects {
+        rank.objects
+            .entry(class)
+            .or_default()
+            .iter_mut()
+            .zip(figures)
+            .for_each(|(sum, figure)| *sum += figure);
+    }
+}

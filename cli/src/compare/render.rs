@@ -61,7 +61,11 @@ impl Row {
                 }
                 Factor::Flops => format!("{} flops a call (x{ratio})", pick("more", "fewer")),
                 Factor::Speed if has_flops => {
-                    format!("{} flops (time x{ratio})", pick("slower", "faster"))
+                    format!(
+                        "{} calls (flop rate x{})",
+                        pick("slower", "faster"),
+                        short(1.0 / cause.ratio)
+                    )
                 }
                 Factor::Speed => format!("{} calls (time x{ratio})", pick("slower", "faster")),
                 Factor::Balance => {

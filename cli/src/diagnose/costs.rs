@@ -2,7 +2,7 @@
 
 use super::{Finding, Ledger};
 use crate::nesting::{Kind, Row};
-use crate::output::number::{count, known, seconds};
+use crate::output::number::{count, plural, seconds};
 use crate::output::safe;
 
 /// A kind of event that is a finding once it takes `share` of the run.
@@ -113,7 +113,9 @@ fn apply(rule: &Rule, ledger: &mut Ledger) -> Option<Finding> {
         let messages = messages
             .map(|messages| format!(", with {} messages", count(messages)))
             .unwrap_or_default();
-        format!("{}, count {}{messages}", ledger.amount(stake), known(event.work.count.max, count))
+        let calls =
+            event.work.count.max.map(|calls| format!(" in {}", plural(calls as usize, "call")));
+        format!("{}{}{messages}", ledger.amount(stake), calls.unwrap_or_default())
     });
     let (outer, _) = *stakes.first()?;
     let inner = ledger.rows().filter(|&(row, _)| ledger.nesting.contains(outer, row)).take(4);

@@ -1,7 +1,7 @@
 //! Keeps track of which events' seconds a finding has claimed, so that no other counts them again.
 
 use crate::nesting::{Kind, Nesting, Row};
-use crate::output::number::{percent, seconds};
+use crate::output::number::{percent, plural, seconds};
 use crate::output::safe;
 use crate::run::Run;
 
@@ -130,7 +130,7 @@ impl<'a> Ledger<'a> {
             .iter()
             .map(|&(row, stake)| format!("{}: {}.", self.name(row), describe(row, stake)));
         let more = (!rest.is_empty()).then(|| {
-            format!("Other rows like these, {} in all: {}.", rest.len(), seconds(sum(rest)))
+            format!("{} like these: {}.", plural(rest.len(), "more row"), seconds(sum(rest)))
         });
         lines.chain(more).collect()
     }

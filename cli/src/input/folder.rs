@@ -1,8 +1,11 @@
 //! A folder of runs.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use memchr::memmem;
 use rayon::prelude::*;
 
 use super::{NoLog, Reader, limits};
@@ -11,7 +14,18 @@ use crate::run::{Note, Run};
 
 /// Whether `folder` holds the snapshots that ranks saved themselves.
 pub fn holds_snapshots(folder: &Path) -> bool {
+    let is_snapshot = |path: PathBuf| {
+        let mut start = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(64).read_to_end(&mut start));
+        read.is_ok() && memmem::find(&start, b"flopsheet-snapshot").is_some()
+    };
+    let is_json = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| extension == "json") && path.is_file()
+    };
+    let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    // A few are tried, since a rank that was killed may have left a damaged one.
     folder.extension().is_some_and(|extension| extension == "ranks")
+        || files.filter(is_json).take(4).any(is_snapshot)
 }
 
 /// The runs of the folder's files, in order of name. Files with no log are noted and left out.

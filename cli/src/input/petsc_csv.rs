@@ -102,8 +102,9 @@ impl Csv {
         let row = (2..cells.len().saturating_sub(FIGURES.len()))
             .find_map(|at| Some((at, self.figures(&cells[at..])?)));
         let Some((names, (rank, figures))) = row else {
-            let is_row = self.stage_positions.contains_key(cell(cells[0]))
-                || (cells.len() > 6 && !line.contains("Rank"));
+            let is_row = self.stages.last().is_some_and(|stage| {
+                line.strip_prefix(&stage.name).is_some_and(|rest| rest.starts_with(self.separator))
+            }) || (cells.len() > 6 && !line.contains("Rank"));
             if is_row {
                 self.notes
                     .push(Note::at(number, "this row is cut short or damaged, and was left out"));

@@ -64,7 +64,7 @@ impl<'a> Nesting<'a> {
             Some((a, b)) if a.calls(b) && !b.calls(a) => {
                 time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner)
             }
-            Some((a, b)) if b.calls(a) && !a.calls(b) && time(outer) <= time(inner) => false,
+            Some((a, b)) if b.calls(a) && !a.calls(b) => false,
             Some((a, b)) if a.calls(b) => time(outer) > time(inner),
             _ => {
                 must_overlap(outer, inner) && has_all_of(outer, inner) && !has_all_of(inner, outer)
@@ -83,12 +83,14 @@ impl<'a> Nesting<'a> {
         if !std::ptr::eq(a.0, b.0) {
             return spans_stages(a) || spans_stages(b);
         }
-        let calls_nothing = |kind: Kind| {
-            matches!(kind, Kind::Vector | Kind::Reduction | Kind::Barrier | Kind::Rendezvous)
-        };
+        let calls_nothing =
+            |kind: Kind| matches!(kind, Kind::Vector | Kind::Reduction | Kind::Barrier);
+        let are_halves = |a: Row, b: Row| a.1.name.ends_with("Begin") && b.1.name.ends_with("End");
+        let are_halves = are_halves(a, b) || are_halves(b, a);
         must_overlap(a, b)
             || match (Kind::of(&a.1.name), Kind::of(&b.1.name)) {
-                (Some(a), Some(b)) => a.calls(b) || b.calls(a) || (a == b && !calls_nothing(a)),
+                (Some(a), Some(b)) if a == b => !calls_nothing(a) && !are_halves,
+                (Some(a), Some(b)) => a.calls(b) || b.calls(a),
                 (Some(kind), None) if calls_nothing(kind) => could_hold(b, a),
                 (None, Some(kind)) if calls_nothing(kind) => could_hold(a, b),
                 _ => could_hold(a, b) || could_hold(b, a),

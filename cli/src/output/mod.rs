@@ -64,7 +64,16 @@ fn complain(style: Style, kind: &str, message: &str) {
 
 /// `value` as indented JSON, with a final newline.
 pub fn json(value: &impl serde::Serialize) -> anyhow::Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+    let json = serde_json::to_string_pretty(value)? + "\n";
+    if json.is_ascii() && !json.contains('\x7f') {
+        return Ok(json);
+    }
+    // JSON itself escapes only the first 32 characters, but others act on a terminal too.
+    let shown = |c: char| match c.encode_utf8(&mut [0; 4]) {
+        text if c != '\n' && safe::terminal(text) != *text => format!("\\u{:04x}", u32::from(c)),
+        text => text.to_owned(),
+    };
+    Ok(json.chars().map(shown).collect())
 }
 
 /// `text` wrapped to `width` columns: `first` begins its first line, and as many spaces the rest.

@@ -37,7 +37,7 @@ pub fn short(value: f64) -> String {
 
 /// A count: whole where it is whole, and else as [`short`].
 pub fn count(value: f64) -> String {
-    if value.fract() == 0.0 && value.abs() < 1e10 { format!("{value:.0}") } else { short(value) }
+    if value.fract() == 0.0 && value.abs() < 1e9 { format!("{value:.0}") } else { short(value) }
 }
 
 /// [`short`] with its sign.

@@ -48,8 +48,9 @@ pub struct Show {
     brief: bool,
 }
 
+/// The ways to write a run.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     /// The table, which can be read back
     Text,
     /// The call tree
@@ -81,43 +82,42 @@ impl Show {
         if self.selection.filters() && runs.iter().all(|run| run.events().next().is_none()) {
             output::warn("no event passes the filters");
         }
-        output::print(&self.render(&runs)?)?;
+        output::print(&render(&runs, self.format, self.brief.then_some(&self.selection))?)?;
         Ok(ExitCode::SUCCESS)
     }
+}
 
-    fn render(&self, runs: &[Run]) -> Result<String> {
-        let each = |render: &dyn Fn(&Run) -> String| {
-            let titled = |(number, run): (usize, &Run)| match (runs.len(), self.brief) {
-                (1, _) => render(run),
-                (all, true) => format!("Run {number} of {all}\n{}", render(run)),
-                (all, false) => {
-                    let title =
-                        format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label));
-                    format!("{}\n\n{}", paint(BOLD, title), render(run))
-                }
-            };
-            (1..).zip(runs).map(titled).collect::<Vec<_>>().join("\n")
-        };
-        Ok(match self.format {
-            Format::Text if self.brief => each(&|run| brief::render(run, &self.selection)),
-            Format::Text => each(&|run| match &run.report {
-                Some(report) => report.to_string(),
-                None if run.origin.source == Source::Folded => sheets::times(run),
-                None => table::render(run),
-            }),
-            Format::Tree => each(&tree::render),
-            Format::Json => output::json(&Saved::new(runs))?,
-            Format::Csv => sheets::csv(runs),
-            Format::Markdown => runs.iter().map(sheets::markdown).collect::<Vec<_>>().join("\n"),
-            Format::Folded => {
-                let name = self.input.display();
-                ensure!(
-                    runs.len() == 1,
-                    "folded stacks hold one run, and {name} has {}; pick one, as in {name}#1",
-                    runs.len()
-                );
-                tree::folded(&runs[0])?
+/// `runs` in `format`. With `brief`, text has only the essentials, sorted as it says.
+pub fn render(runs: &[Run], format: Format, brief: Option<&Selection>) -> Result<String> {
+    let each = |render: &dyn Fn(&Run) -> String| {
+        let titled = |(number, run): (usize, &Run)| match (runs.len(), brief.is_some()) {
+            (1, _) => render(run),
+            (all, true) => format!("Run {number} of {all}\n{}", render(run)),
+            (all, false) => {
+                let title = format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label));
+                format!("{}\n\n{}", paint(BOLD, title), render(run))
             }
-        })
-    }
+        };
+        (1..).zip(runs).map(titled).collect::<Vec<_>>().join("\n")
+    };
+    Ok(match format {
+        Format::Text => each(&|run| match (brief, &run.report) {
+            (Some(selection), _) => brief::render(run, selection),
+            (_, Some(report)) => report.to_string(),
+            _ if run.origin.source == Source::Folded => sheets::times(run),
+            _ => table::render(run),
+        }),
+        Format::Tree => each(&tree::render),
+        Format::Json => output::json(&Saved::new(runs))?,
+        Format::Csv => sheets::csv(runs),
+        Format::Markdown => runs.iter().map(sheets::markdown).collect::<Vec<_>>().join("\n"),
+        Format::Folded => {
+            ensure!(
+                runs.len() == 1,
+                "folded stacks hold one run, and there are {}; pick one, as in INPUT#1",
+                runs.len()
+            );
+            tree::folded(&runs[0])?
+        }
+    })
 }

@@ -95,10 +95,12 @@ fn totals(run: &Run) -> String {
     ] {
         if *figure != Figure::default() {
             let Figure { max, ratio, mean, sum } = *figure;
+            // Older tables give this ratio five decimals.
+            let decimals = if fixed(ratio, 5).ends_with("00") { 3 } else { 5 };
             let cells = [
                 label.to_owned(),
                 scientific(max, 3),
-                fixed(ratio, 3),
+                fixed(ratio, decimals),
                 scientific(mean, 3),
                 scientific(sum, 3),
             ];

@@ -35,8 +35,8 @@ impl Reading<'_> {
 }
 
 /// The readings of `start`, all that comes before a row's time, which stood `indent` from the margin.
-/// In a `spaced` table nothing runs together.
-pub fn readings(start: &str, indent: usize, spaced: bool) -> Vec<Reading<'_>> {
+/// That is `None` if its spacing is lost. In a `spaced` table nothing runs together.
+pub fn readings(start: &str, indent: Option<usize>, spaced: bool) -> Vec<Reading<'_>> {
     let (before, last) = split_last_word(start);
     let (name, count) = split_last_word(before);
     let apart = figures::ratio(last)
@@ -63,7 +63,9 @@ pub fn readings(start: &str, indent: usize, spaced: bool) -> Vec<Reading<'_>> {
     });
     let mut readings: Vec<_> = together.filter(Reading::is_possible).collect();
     readings.extend(apart.filter(|apart| readings.is_empty() || apart.is_possible()));
-    if readings.len() > 1 && readings.iter().any(|reading| reading.is_in_its_column(indent)) {
+    if let Some(indent) = indent
+        && readings.iter().any(|reading| reading.is_in_its_column(indent))
+    {
         readings.retain(|reading| reading.is_in_its_column(indent));
     }
     readings

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use super::{figures, head, own, row};
+use super::{figures, head, own, row, summary};
 
 /// A line of a log, as its profiler wrote it but for damage to its spacing.
 #[derive(Clone, Debug)]
@@ -141,7 +141,13 @@ pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
     for line in lines {
         let cut = previous
             .filter(|previous| previous.width == column && previous.number + 1 == line.number);
-        match (cut, rejoined.last_mut()) {
+        // A line may also be just as long as the page is wide.
+        let starts_anew = summary::begins_row(&line.text)
+            || (row::exponents(&line.text) >= 3
+                && row::looks_like_row(&line.text)
+                && line.text.starts_with(char::is_alphabetic)
+                && line.width == column);
+        match (cut.filter(|_| !starts_anew), rejoined.last_mut()) {
             (Some(cut), Some(last)) => {
                 let gap = line.indent + usize::from(cut.ends_in_space);
                 *last.text.to_mut() += &(" ".repeat(gap) + &line.text);

@@ -288,7 +288,7 @@ impl<'a> Parser<'a> {
                 _ => row::read(&joined(&rest[..taken]), rest[0].indent, layout, spaced),
             };
             // Two whole rows would read as one with a strange name.
-            row.filter(|row| taken == 1 || !row::looks_like_row(&row.event.name))
+            row.filter(|row| taken == 1 || row::exponents(&row.event.name) < 2)
                 .map(|row| (row, taken))
         };
         let (Row { mut event, doubt }, taken) = (1..=1 + more).rev().find_map(read)?;
@@ -353,9 +353,12 @@ impl<'a> Parser<'a> {
             return Some(taken);
         } else {
             let stage = table.stage.filter(|_| table.part == Part::Objects)?;
+            let taken =
+                1 + usize::from(rest.get(1).is_some_and(|next| is_only_figures(&next.text)));
             table.run.stages[stage]
                 .objects
-                .push(trailer::objects(text, table.objects_have_memory)?);
+                .push(trailer::objects(&joined(&rest[..taken]), table.objects_have_memory)?);
+            return Some(taken);
         }
         Some(1)
     }
@@ -364,7 +367,7 @@ impl<'a> Parser<'a> {
     fn unread_row(&mut self, rest: &[Line]) -> Option<usize> {
         let text = &*rest[0].text;
         let among_rows = self.table.part == Part::Events && !self.table.is_closed;
-        let exponents = text.matches("e+").count() + text.matches("e-").count();
+        let exponents = row::exponents(text);
         let is_piece =
             is_only_figures(text) && self.unknown_from == self.at && self.table.stage.is_some();
         let is_row = if among_rows {

@@ -40,7 +40,7 @@ pub fn read(text: &str, indent: usize, layout: Option<Layout>, spaced: bool) -> 
         let mut rest = Words { word: "", words: &words[at..], exponent };
         let mut row = figures_from_time(&mut rest, layout)?;
         let start = text[..words[at].as_ptr().addr() - text.as_ptr().addr()].trim_end();
-        let readings = count::readings(start, indent, spaced);
+        let readings = count::readings(start, text.contains("  ").then_some(indent), spaced);
         let first = readings.first()?;
         if readings.iter().any(|reading| reading.name != first.name) {
             return None;
@@ -72,12 +72,17 @@ pub fn looks_like_row(text: &str) -> bool {
     })
 }
 
+/// How many figures of `text` have an exponent.
+pub fn exponents(text: &str) -> usize {
+    text.matches("e+").count() + text.matches("e-").count()
+}
+
 /// Whether the rate that ends `text` is narrower than its column, in a row whose spacing is whole.
 pub fn ends_early(text: &str) -> bool {
     const RATE_WIDTH: usize = 6;
     let before = text.trim_end_matches(|c: char| c.is_ascii_digit());
     let gap = before.len() - before.trim_end().len();
-    let is_padded = before.trim_end().contains("  0  0 ");
+    let is_padded = before.contains("   ");
     is_padded && before.len() < text.len() && gap + text.len() - before.len() < RATE_WIDTH
 }
 
@@ -186,7 +191,9 @@ type LastColumns = (Option<f64>, Option<Memory>, Option<Gpu>, Option<f64>);
 
 /// `Mflop/s` and the columns after it.
 fn last_columns(words: &[&str], layout: Option<Layout>) -> Option<LastColumns> {
-    let (rate, rest) = words.split_first().filter(|split| !split.0.contains('.'))?;
+    let (rate, rest) = words.split_first().filter(|split| {
+        !split.0.contains('.') && (split.0.len() == 1 || !split.0.starts_with('0'))
+    })?;
     if let [sync] = rest {
         let is_sync = sync.contains('e') && layout.is_none_or(|layout| layout.sync);
         return is_sync.then_some((figure(rate)?, None, None, figure(sync)?));

@@ -1,0 +1,85 @@
+//! Reading, `show`, `compare` and `diagnose`, through the library and through the binary.
+
+mod compare;
+mod diagnose;
+mod exercise;
+mod mail;
+mod properties;
+mod reading;
+mod real_logs;
+mod reports;
+mod show;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use flopsheet_cli::input::Reader;
+use flopsheet_cli::run::Run;
+
+const OLD: &str = include_str!("../fixtures/old-layout.txt");
+const GPU: &str = include_str!("../fixtures/gpu-and-memory.txt");
+const CSV: &str = include_str!("../fixtures/petsc.csv");
+const FOLDED: &str = include_str!("../fixtures/stacks.folded");
+
+fn try_read(text: &str) -> anyhow::Result<Vec<Run>> {
+    Reader::default().bytes(text.as_bytes(), "log")
+}
+
+#[track_caller]
+fn read(text: &str) -> Run {
+    let [run] = try_read(text).unwrap().try_into().expect("one run");
+    run
+}
+
+/// Asserts that two runs are the same but for where they were read.
+#[track_caller]
+fn assert_same(found: &Run, expected: &Run, what: &str) {
+    assert_eq!(found.notes, expected.notes, "{what}");
+    for (found, expected) in found.events().zip(expected.events()) {
+        assert_eq!(found.1, expected.1, "{what}");
+    }
+    assert_eq!(&Run { origin: expected.origin.clone(), ..found.clone() }, expected, "{what}");
+}
+
+#[track_caller]
+fn assert_near(found: impl Into<Option<f64>>, expected: f64, tolerance: f64) {
+    let found = found.into().expect("a known figure");
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
+}
+
+/// The folder of real logs, where there is one.
+fn real_logs() -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/petsc-logs");
+    if !folder.is_dir() {
+        eprintln!("skipped: there is no ../shared/petsc-logs beside the checkout");
+    }
+    folder.is_dir().then_some(folder)
+}
+
+struct Outcome {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+/// Runs the binary with `input` on its standard input.
+fn flopsheet(arguments: &[&str], input: &str) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_flopsheet"));
+    command.args(arguments).env_remove("CLICOLOR_FORCE");
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    // A command that refuses its arguments never reads.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome {
+        status: output.status.code().unwrap(),
+        out: text(output.stdout),
+        err: text(output.stderr),
+    }
+}

@@ -1,0 +1,269 @@
+use flopsheet::render::{Format, write};
+use flopsheet_cli::input::{self, Reader, limits};
+use flopsheet_cli::run::{Run, Source, UNKNOWN_STAGE};
+
+use crate::reports::{HOSTILE_NAMES, reduction, report, snapshot, work};
+use crate::{CSV, FOLDED, GPU, OLD, assert_near, assert_same, mail, read, try_read};
+
+const ROW: &str = "MatMult              150 1.0 4.0000e+01 1.1 3.00e+09 1.1 9.0e+03 5.6e+02 0.0e+00 38 63 90 50  0  42 63  0  0  0  1134\n";
+
+fn error(text: &str) -> String {
+    format!("{:#}", try_read(text).unwrap_err())
+}
+
+#[test]
+fn fields_that_run_together_are_parted() {
+    let run = read(OLD);
+    assert_eq!((run.ranks, run.time(), &run.notes[..]), (Some(16), Some(100.0), &[][..]));
+    let solve = run.stage("Solve: N = 64").unwrap();
+    let norm = &solve.event("VecNorm").unwrap().work;
+    assert_eq!((norm.count.max, norm.count.ratio), (Some(300.0), Some(12.0)));
+    assert_eq!((norm.time.max, norm.time.ratio), (Some(0.031), Some(353.9)));
+    assert_eq!((norm.flops.max, norm.flops.ratio), (Some(6e7), Some(12.5)));
+    let whole = solve.event("KSPSolve").unwrap();
+    assert_eq!(whole.of_run.columns(), [90.0, 100.0, 90.0, 50.0, 100.0].map(Some));
+    assert_eq!((whole.of_stage.columns(), whole.mflops), ([Some(100.0); 5], Some(800.0)));
+    assert_eq!(solve.event("Level 2").unwrap().work.count.max, Some(150.0));
+    assert_eq!(
+        run.stages[0].event("Read the whole mesh").unwrap().work.time.ratio,
+        Some(f64::INFINITY)
+    );
+}
+
+#[test]
+fn the_summary_and_the_trailer_mean_what_they_should() {
+    let run = read(OLD);
+    assert_eq!(run.stages[1].work.flops.sum, Some(7.2e10));
+    assert_near(run.stages[0].work.message_length, 5000.0, 1e-12);
+    assert_eq!((run.totals.memory.mean, run.totals.memory.sum), (None, Some(3e9)));
+    assert_eq!(
+        (run.about.option("ksp_type"), run.about.option("-shift")),
+        (Some("cg"), Some("-1"))
+    );
+    assert_eq!((run.about.debug_build, run.latency.barrier), (Some(false), Some(5e-6)));
+    assert_eq!(run.stages[0].objects[0].destroyed, 11.0);
+}
+
+#[test]
+fn what_was_not_measured_stays_unknown() {
+    let run = read(GPU);
+    assert_eq!((run.ranks, run.time(), run.about.debug_build), (None, None, Some(true)));
+    let [product, set, solve] = &run.stages[0].events[..] else { panic!("{run:?}") };
+    assert_eq!((product.work.time.max, product.mflops, set.work.time.max), (None, None, None));
+    assert_eq!(product.memory.unwrap().kept, Some(-2e6));
+    assert_eq!(product.gpu.as_ref().unwrap().bytes_in, Some(15e6));
+    assert_eq!(
+        (solve.of_stage.time, solve.of_run.time, solve.mflops),
+        (None, Some(60.0), Some(8333.0))
+    );
+}
+
+#[test]
+fn a_log_reads_the_same_in_every_mail_form() {
+    for log in [OLD, GPU] {
+        for (name, form) in mail::forms(log) {
+            assert_same(&read(&form), &read(log), name);
+        }
+    }
+}
+
+#[test]
+fn rows_survive_a_cut_at_any_column() {
+    let rows = |run: &Run| run.events().map(|row| row.1.clone()).collect::<Vec<_>>();
+    for column in 60..=120 {
+        assert_eq!(rows(&read(&mail::cut_at(OLD, column))), rows(&read(OLD)), "column {column}");
+    }
+}
+
+#[test]
+fn a_count_with_two_readings_is_reported_and_not_guessed() {
+    let row = ROW.replace("  150 1.0", " 3278182.1");
+    assert_eq!(read(&row).stages[0].events[0].work.count.max, Some(3278.0));
+    let run = read(&format!("Hi,\n{}", mail::collapsed(&ROW.replace("150 1.0", "3000150.0"))));
+    assert_eq!((run.stages[0].events[0].work.count.max, run.notes[0].line), (None, Some(2)));
+    assert!(
+        run.notes[0].text.contains("3000 with ratio 150.0 or 30001 with ratio 50.0"),
+        "{:?}",
+        run.notes
+    );
+}
+
+#[test]
+fn a_row_cut_anywhere_is_reported_by_line() {
+    let first = ROW.replace("MatMult", "MatSOR ");
+    for length in 28..ROW.len() - 1 {
+        let run = read(&format!("{first}{}", &ROW[..length]));
+        assert_eq!(run.stages[0].name, UNKNOWN_STAGE);
+        assert_eq!(
+            (run.events().count(), run.notes.first().and_then(|note| note.line)),
+            (1, Some(2)),
+            "{length}"
+        );
+    }
+}
+
+#[test]
+fn a_log_that_breaks_off_says_so() {
+    let run = read(&OLD[..OLD.find("MatMult").unwrap()]);
+    assert!(run.notes[0].text.contains("breaks off"));
+}
+
+#[test]
+fn a_log_is_found_at_any_offset_in_long_output() {
+    let noise = "  12 KSP Residual norm 1.234567890123e-05\n";
+    for lines in (6_180..6_250).step_by(3) {
+        let run = read(&format!("{}{OLD}{}", noise.repeat(lines), noise.repeat(10)));
+        assert_same(&run, &read(OLD), "buried");
+        assert_eq!(run.origin.lines.unwrap().0, lines as u64 + 2);
+    }
+    assert_eq!(
+        read(&format!("{}{ROW}", noise.repeat(20_000))).origin.lines,
+        Some((20_001, 20_001))
+    );
+}
+
+#[test]
+fn several_runs_are_told_apart_and_picked() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("mail.txt");
+    std::fs::write(
+        &path,
+        format!("n = 8\n{OLD}n = 9\n{CSV}{FOLDED}{}{ROW}", OLD.replace("with 16", "with 32")),
+    )
+    .unwrap();
+    let reader = Reader { pattern: Some(regex::bytes::Regex::new(r"(?m)^n = (\d+)").unwrap()) };
+    let runs = reader.read(&path).unwrap();
+    assert_eq!(
+        runs.iter().map(|run| run.ranks).collect::<Vec<_>>(),
+        [Some(16), Some(2), None, Some(32)]
+    );
+    assert_eq!(
+        (&runs[0].origin.matches[..], &runs[1].origin.matches[..]),
+        (&["8".to_owned()][..], &["9".to_owned()][..])
+    );
+    assert!(runs[3].notes[0].text.contains("belong to no log"));
+    let pick = |number| input::read_one(format!("{}#{number}", path.display()));
+    assert_eq!(pick(4).unwrap().ranks, Some(32));
+    assert!(pick(5).unwrap_err().to_string().contains("holds 4 runs"));
+    assert_eq!(try_read(&format!("Before:\n{ROW}After:\n{ROW}")).unwrap().len(), 2);
+}
+
+#[test]
+fn bad_input_is_refused_by_name() {
+    assert!(
+        error(&OLD.replace("Time (sec)     Flops    ", "Time (sec)     Flops/sec"))
+            .contains("line 23: the event rows are headed `Flops/sec`")
+    );
+    assert!(error("step 1; residual 3\nall done 4\n").contains("no log found"));
+    assert!(error("").contains("empty"));
+    assert!(
+        error(&report(&[vec![work("A", 1.0, 1.0, 0.0)]]).to_json()[..400]).contains("not a whole")
+    );
+    assert!(
+        error(&"x".repeat(limits::LINE_BYTES + (1 << 20)))
+            .contains("line 1 is longer than the limit")
+    );
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len(limits::INPUT_BYTES + 1).unwrap();
+    assert!(
+        format!("{:#}", input::read(huge.path()).unwrap_err()).contains("larger than the limit")
+    );
+}
+
+#[test]
+fn utf16_reads_as_utf8_does() {
+    let bytes: Vec<u8> =
+        format!("\u{feff}{OLD}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_same(&Reader::default().bytes(&bytes, "log").unwrap()[0], &read(OLD), "UTF-16");
+}
+
+#[test]
+fn petsc_csv_is_reduced_over_ranks() {
+    let run = read(CSV);
+    assert_eq!((run.ranks, run.time(), run.stages[0].events.len()), (Some(2), Some(5.0), 0));
+    let stage = run.stage("P(4, 8)").unwrap();
+    let product = stage.event("MatMult").unwrap();
+    assert_eq!((product.work.time.max, product.work.time.ratio), (Some(3.0), Some(1.5)));
+    assert_eq!((product.work.messages, product.work.message_length), (Some(20.0), Some(80.0)));
+    assert_near(product.mflops, 4.0 / 3.0, 1e-12);
+    assert_eq!(stage.event("Fit a,b").unwrap().work.count.ratio, Some(f64::INFINITY));
+    let cut = read(&CSV[..CSV.find("P(4, 8),MatMult,1").unwrap() + 22]);
+    assert_eq!((cut.stages[1].events[0].work.time.max, cut.notes[0].line), (None, Some(10)));
+}
+
+#[test]
+fn folded_stacks_count_a_recursive_event_once() {
+    let run = read(FOLDED);
+    assert_eq!((run.origin.source, run.ranks), (Source::Folded, None));
+    let time = |name| run.stages[0].event(name).unwrap().work.time.mean;
+    assert_near(run.time(), 1.0, 1e-12);
+    assert_near(time("KSPSolve"), 0.9, 1e-12);
+    assert_near(time("MatMult"), 0.55, 1e-12);
+    assert_near(time("PC Apply 2"), 0.4, 1e-12);
+}
+
+#[test]
+fn our_own_formats_keep_every_name_and_digit() {
+    let rank = |scale: f64| {
+        let events = (1..)
+            .zip(HOSTILE_NAMES)
+            .map(|(at, name)| work(name, 5010.0 * scale, f64::from(at) * scale / 7.0, 1e9 / 3.0));
+        events.chain([reduction("VecDot", 10.0, 1.0 / scale)]).collect::<Vec<_>>()
+    };
+    for report in [report(&[rank(1.0), rank(3.0)]), report(&[rank(1.0)])] {
+        let (exact, text) = (read(&report.to_json()), report.to_string());
+        assert_eq!(exact.report.as_deref(), Some(&report));
+        let printed = read(&text);
+        assert_eq!(
+            (printed.origin.source, &printed.notes[..], printed.events().count()),
+            (Source::FlopsheetText, &[][..], 13)
+        );
+        assert_eq!(
+            (&printed.about.options, printed.ranks, printed.calls.len()),
+            (&exact.about.options, exact.ranks, 14)
+        );
+        for ((_, printed), (_, exact)) in printed.events().zip(exact.events()) {
+            assert_eq!(
+                (&printed.name, printed.work.count.max),
+                (&exact.name, exact.work.count.max)
+            );
+            assert_eq!(printed.work.messages, exact.work.messages);
+            assert_near(printed.work.time.max, exact.work.time.max.unwrap(), 5e-5);
+            assert_near(printed.work.flops.max, exact.work.flops.max.unwrap(), 5e-3);
+        }
+        for (name, form) in
+            mail::forms(&text).into_iter().chain([("collapsed", mail::collapsed(&text))])
+        {
+            assert_same(&read(&form), &printed, name);
+        }
+        let mut stacks = Vec::new();
+        write(&report, Format::Folded, &mut stacks).unwrap();
+        let stacks = read(std::str::from_utf8(&stacks).unwrap());
+        assert!(HOSTILE_NAMES.iter().all(|name| stacks.stages[0].event(name).is_some()));
+    }
+}
+
+#[test]
+fn a_ranks_folder_is_one_run_and_names_its_missing_ranks() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("job.ranks");
+    std::fs::create_dir(&folder).unwrap();
+    for rank in [0, 2] {
+        let file = std::fs::File::create(folder.join(format!("{rank}.json"))).unwrap();
+        snapshot(rank, 3, &[work("MatMult", 1.0, f64::from(1 + rank), 0.0)])
+            .write_json(file)
+            .unwrap();
+    }
+    std::fs::write(parent.path().join("submit.sh"), "srun ./heat\n").unwrap();
+    let renamed = parent.path().join("copy");
+    for (path, notes) in [(&*folder, 1), (parent.path(), 2), (&*renamed, 1)] {
+        if path == renamed {
+            std::fs::rename(&folder, &renamed).unwrap();
+        }
+        let run = input::read_one(path).unwrap();
+        assert_eq!(
+            (run.ranks, run.stages[0].events[0].work.time.mean, run.notes.len()),
+            (Some(3), Some(2.0), notes)
+        );
+    }
+}

@@ -1,0 +1,145 @@
+//! The public logs in `../shared/petsc-logs`, against the results that its README states.
+
+use std::fs;
+use std::path::Path;
+
+use flopsheet_cli::compare::{Comparison, Repeats};
+use flopsheet_cli::diagnose::Diagnosis;
+use flopsheet_cli::input;
+use flopsheet_cli::run::{Event, Run};
+use flopsheet_cli::show::{self, Format};
+
+use crate::{assert_near, assert_same, mail, read, real_logs};
+
+fn one(folder: &Path, file: &str) -> Run {
+    input::read_one(folder.join(file)).unwrap()
+}
+
+#[test]
+fn every_table_gives_its_stated_sums() {
+    let Some(folder) = real_logs() else { return };
+    for line in fs::read_to_string(folder.join("EXPECTED.tsv")).unwrap().lines().skip(1) {
+        let (file, expected) = line.split_once('\t').unwrap();
+        let run = one(&folder, file);
+        let sum = |figure: fn(&Event) -> Option<f64>| {
+            Some(run.events().filter_map(|row| figure(row.1)).sum())
+        };
+        let sums = [
+            sum(|_| Some(1.0)),
+            sum(|e| e.work.count.max),
+            sum(|e| e.work.time.max),
+            sum(|e| e.work.flops.max),
+        ];
+        for (found, expected) in
+            [run.ranks.map(f64::from), run.time()].into_iter().chain(sums).zip(expected.split('\t'))
+        {
+            assert_near(found, expected.parse().unwrap(), 1e-7);
+        }
+        assert_eq!(run.notes, [], "{file}");
+        let again = read(&show::render(std::slice::from_ref(&run), Format::Text, None).unwrap());
+        assert!(again.events().map(|row| row.1).eq(run.events().map(|row| row.1)), "{file}");
+    }
+}
+
+#[test]
+fn mailed_logs_are_the_same_run() {
+    let Some(folder) = real_logs() else { return };
+    let clean = one(&folder, "text/2010dev-8-ranks.txt");
+    for entry in fs::read_dir(folder.join("mail")).unwrap() {
+        let path = entry.unwrap().path();
+        match &input::read(&path).unwrap()[..] {
+            [run] => assert_same(run, &clean, &path.to_string_lossy()),
+            runs => assert!(runs.len() == 2 && path.ends_with("two-logs.txt")),
+        }
+    }
+    for file in
+        ["3.7dev-24576-ranks.txt", "3.23dev-gpu.txt", "3.26-memory.txt", "3.6-debug-serial.txt"]
+    {
+        let text = fs::read_to_string(folder.join("text").join(file)).unwrap();
+        let clean = read(&text);
+        mail::forms(&text)
+            .iter()
+            .for_each(|(name, form)| assert_same(&read(form), &clean, &format!("{file}, {name}")));
+    }
+}
+
+#[test]
+fn excerpts_give_their_whole_rows_and_job_output_an_error() {
+    let Some(folder) = real_logs() else { return };
+    for (file, rows, cut) in
+        [("rows-only", 11, 13), ("rows-cut-short", 10, 15), ("gpu-nan-cut-short", 0, 23)]
+    {
+        let run = one(&folder, &format!("excerpts/{file}.txt"));
+        assert_eq!((run.events().count(), run.ranks, run.time()), (rows, None, None));
+        assert_eq!(run.notes.iter().map(|note| note.line).collect::<Vec<_>>(), [Some(cut)]);
+    }
+    let error = input::read(folder.join("refuse/job-output-without-log.txt")).unwrap_err();
+    assert!(format!("{error:#}").contains("no log found"));
+}
+
+#[test]
+fn the_csv_agrees_with_its_table_to_the_printed_digits() {
+    let Some(folder) = real_logs() else { return };
+    let rows = |file| {
+        let table = show::render(&[one(&folder, file)], Format::Text, None).unwrap();
+        // The CSV lacks the run's total of reductions, and so each row's share of it.
+        let mut events: Vec<Event> = read(&table).events().map(|row| row.1.clone()).collect();
+        events.iter_mut().for_each(|event| event.of_run.reductions = None);
+        events
+    };
+    let (reduced, printed) = (rows("formats/3.26-cavity.csv"), rows("formats/3.26-cavity.txt"));
+    assert_eq!(reduced.len(), printed.len());
+    for (reduced, printed) in reduced.iter().zip(&printed) {
+        // The CSV has six digits, so rounding it again can move the last of the table's five.
+        assert_near(reduced.work.time.max, printed.work.time.max.unwrap(), 1e-4);
+        let mut reduced = reduced.clone();
+        reduced.work.time.max = printed.work.time.max;
+        assert_eq!(&reduced, printed);
+    }
+    assert!(
+        one(&folder, "formats/3.26-cavity-rerun.folded").stages[0].event("SNESSolve").is_some()
+    );
+}
+
+#[test]
+fn diagnose_leads_with_the_known_fault_and_is_quiet_without_one() {
+    let Some(folder) = real_logs() else { return };
+    let rules = |file| {
+        Diagnosis::new(&one(&folder, file))
+            .findings
+            .iter()
+            .map(|finding| finding.rule)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(rules("text/3.6-debug-serial.txt"), ["debug_build"]);
+    assert_eq!(rules("text/3.7dev-24576-ranks.txt"), ["mesh_distribution"]);
+    assert_eq!(rules("study-ice-sheet/grid16-ranks0256.txt"), ["factorisation"]);
+    assert_eq!(rules("text/3.24-64-ranks.txt"), ["imbalance", "latency"]);
+    assert!(
+        rules("text/dev-unknown-version-512.txt").is_empty()
+            && rules("text/3.24-serial.txt").is_empty()
+    );
+}
+
+#[test]
+fn mesh_distribution_is_the_largest_change_in_the_convection_study() {
+    let Some(folder) = real_logs() else { return };
+    let side = |ranks| {
+        Repeats::new(ranks, vec![one(&folder, &format!("study-convection-weak/ranks{ranks}.txt"))])
+            .unwrap()
+    };
+    let comparison = Comparison::new(&side("0024"), &[side("6144")]);
+    let first: Vec<_> = comparison.events[..3]
+        .iter()
+        .map(|row| (row.event.as_deref().unwrap(), row.inside.as_deref()))
+        .collect();
+    assert_eq!(
+        first,
+        [
+            ("CreateMesh", None),
+            ("DMPlexDistribute", Some("CreateMesh")),
+            ("Mesh Partition", Some("DMPlexDistribute"))
+        ]
+    );
+    assert_eq!((comparison.stages.len(), comparison.renamed.len()), (3, 1));
+}

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use super::{Comparison, Repeats, render};
+use super::{Comparison, Repeats, render, sheet};
 use crate::input::{self, Reader};
 use crate::output;
 
@@ -87,7 +87,7 @@ impl Compare {
                     .for_each(|regression| output::warn(&format!("regression: {regression}")));
                 comparison.events.truncate(self.top.unwrap_or(usize::MAX));
                 if self.format == Format::Csv {
-                    render::csv(&comparison)
+                    sheet::csv(&comparison)
                 } else {
                     output::json(&comparison)?
                 }

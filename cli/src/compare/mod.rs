@@ -7,8 +7,11 @@ mod causes;
 mod command;
 mod render;
 mod repeats;
+mod rows;
 mod settings;
+mod sheet;
 mod statistics;
+mod words;
 
 pub use causes::{Cause, Factor};
 pub use command::Compare;
@@ -18,10 +21,10 @@ pub use statistics::{CONFIDENCE, Sample};
 
 use serde::Serialize;
 
-use crate::nesting::Nesting;
-use crate::run::{Event, Run, Stage};
+use crate::run::Run;
 use align::{Aligned, align};
 use causes::Measure;
+use rows::Rows;
 
 /// Each later side, held against the first.
 #[derive(Clone, Debug, Serialize)]
@@ -187,133 +190,5 @@ impl Comparison {
         rows.flat_map(|row| (0..row.changes.len()).map(move |side| (row, side)))
             .filter(has_regressed)
             .collect()
-    }
-}
-
-/// Makes rows from what each run measured.
-struct Rows<'a> {
-    sides: &'a [&'a Repeats],
-    runs: &'a [&'a Run],
-    intervals: usize,
-}
-
-impl<'a> Rows<'a> {
-    /// Cuts what is given for each run into what is given for each side.
-    fn by_side<'b, T>(&self, mut of_runs: &'b [T]) -> Vec<&'b [T]> {
-        self.sides.iter().filter_map(|side| of_runs.split_off(..side.runs().len())).collect()
-    }
-
-    fn row(&self, stage: Option<&str>, event: Option<&str>, measures: Vec<Option<Measure>>) -> Row {
-        // The slowest rank's time, unless some source has only the mean.
-        let use_max = measures
-            .iter()
-            .flatten()
-            .all(|measure| measure.max.is_some() || !measure.has_only_mean)
-            && measures.iter().flatten().any(|measure| measure.max.is_some());
-        let time = |measure: &Option<Measure>| match measure {
-            Some(measure) => {
-                if use_max {
-                    measure.max
-                } else {
-                    measure.mean
-                }
-            }
-            None => Some(0.0),
-        };
-        let sides = self.by_side(&measures);
-        let is_there = |side: &[Option<Measure>]| side.iter().any(Option::is_some);
-        let samples: Vec<_> = sides
-            .iter()
-            .map(|side| Sample::of(&side.iter().map(time).collect::<Option<Vec<_>>>()?))
-            .collect();
-        let means: Vec<_> = sides.iter().map(|side| Measure::mean_of(side)).collect();
-        let change = |side: usize| {
-            let pair = samples[0].zip(samples[side]);
-            let seconds = pair.map(|(before, after)| after.mean - before.mean);
-            let interval = pair
-                .and_then(|(before, after)| statistics::interval(&before, &after, self.intervals));
-            let presence = match (is_there(sides[0]), is_there(sides[side])) {
-                (true, true) => Presence::Both,
-                (false, true) => Presence::Appeared,
-                (true, false) => Presence::Vanished,
-                (false, false) => Presence::Neither,
-            };
-            let verdict = match interval {
-                Some([least, _]) if least > 0.0 => Verdict::Slower,
-                Some([_, most]) if most < 0.0 => Verdict::Faster,
-                _ if sides[0].len() == 1 && sides[side].len() == 1 => Verdict::NoiseUnknown,
-                _ => Verdict::CantTell,
-            };
-            let causes = pair.filter(|_| event.is_some()).map(|(before, after)| {
-                causes::part((before.mean, &means[0]), (after.mean, &means[side]), use_max)
-            });
-            let fraction = seconds.zip(samples[0]).map(|(seconds, before)| seconds / before.mean);
-            let fraction = fraction.filter(|fraction| fraction.is_finite());
-            Change {
-                presence,
-                seconds,
-                fraction,
-                interval,
-                verdict,
-                causes: causes.unwrap_or_default(),
-            }
-        };
-        Row {
-            stage: stage.map(str::to_owned),
-            event: event.map(str::to_owned),
-            inside: None,
-            changes: (1..sides.len()).map(change).collect(),
-            times: sides
-                .iter()
-                .zip(&samples)
-                .map(|(side, sample)| sample.filter(|_| is_there(side)))
-                .collect(),
-            counts: means.iter().map(|mean| mean.count).collect(),
-        }
-    }
-
-    fn events(&self, aligned: &[Aligned<'a>]) -> Vec<Row> {
-        const MOST_NESTED: usize = 200;
-        let mut rows = Vec::new();
-        for stage in aligned {
-            for (name, events) in &stage.events {
-                let cells: Vec<Option<(&Stage, &Event)>> = stage
-                    .stages
-                    .iter()
-                    .zip(events)
-                    .map(|(stage, event)| stage.zip(*event))
-                    .collect();
-                let measure = |(run, cell): (&&Run, &Option<_>)| {
-                    cell.map(|cell| Measure::of_event(run, cell))
-                };
-                let row = self.row(
-                    Some(stage.name),
-                    Some(name),
-                    self.runs.iter().zip(&cells).map(measure).collect(),
-                );
-                rows.push((row, cells.last().copied().flatten()));
-            }
-        }
-        rows.sort_by(|a, b| b.0.size().total_cmp(&a.0.size()));
-        let nesting = Nesting::new(self.runs[self.runs.len() - 1]);
-        for at in 0..rows.len().min(MOST_NESTED) {
-            let Some(inner) = rows[at].1 else { continue };
-            let outer = rows[..at]
-                .iter()
-                .filter_map(|row| row.1)
-                .filter(|&outer| nesting.contains(outer, inner));
-            let time = |(_, event): &(&Stage, &Event)| event.work.time.largest().unwrap_or(0.0);
-            rows[at].0.inside = outer
-                .min_by(|a, b| time(a).total_cmp(&time(b)))
-                .map(|(_, event)| event.name.clone());
-        }
-        rows.into_iter().map(|(row, _)| row).collect()
-    }
-
-    fn renaming(&self, stage: &Aligned) -> Option<Vec<Option<String>>> {
-        let name =
-            |side: &[Option<&Stage>]| side.iter().flatten().next().map(|stage| stage.name.clone());
-        let names: Vec<_> = self.by_side(&stage.stages).into_iter().map(name).collect();
-        names.iter().flatten().any(|name| name != stage.name).then_some(names)
     }
 }

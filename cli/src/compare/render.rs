@@ -1,88 +1,11 @@
-//! A comparison as text, Markdown and CSV.
+//! A comparison as text and Markdown.
 
-use super::{CONFIDENCE, Cause, Change, Comparison, Factor, Presence, Row, Verdict};
+use super::{CONFIDENCE, Change, Comparison, Presence, Row, Verdict};
 use crate::nesting::Kind;
-use crate::output::number::{UNKNOWN, count, full, known, percent, plural, seconds, short, signed};
+use crate::output::number::{UNKNOWN, known, percent, plural, seconds, short, signed};
 use crate::output::{BAD, BOLD, Document, GOOD, Table, safe};
 
 const MOST_LISTED: usize = 10;
-
-impl Verdict {
-    /// The verdict in words.
-    pub fn words(self) -> &'static str {
-        match self {
-            Self::Faster => "faster",
-            Self::Slower => "slower",
-            Self::CantTell => "can't tell",
-            Self::NoiseUnknown => "noise unknown",
-        }
-    }
-}
-
-impl Comparison {
-    /// What tables call a side: `Before` and `After`, or letters where there are more.
-    pub fn side_name(&self, side: usize) -> String {
-        match (self.sides.len(), side) {
-            (2, 0) => "Before".to_owned(),
-            (2, _) => "After".to_owned(),
-            (..=26, _) => char::from(b'A' + side as u8).to_string(),
-            _ => format!("#{}", side + 1),
-        }
-    }
-}
-
-impl Row {
-    /// Such as `MatMult in Solve`.
-    pub fn name(&self) -> String {
-        match (&self.event, &self.stage) {
-            (Some(event), Some(stage)) => format!("{} in {}", safe::name(event), safe::name(stage)),
-            (None, Some(stage)) => format!("stage {}", safe::name(stage)),
-            _ => "the whole run".to_owned(),
-        }
-    }
-
-    /// The main causes of its largest change, in words.
-    pub fn why(&self) -> String {
-        let (side, change) = self.largest_change();
-        let calls = |side: usize| known(self.counts[side], count);
-        let whole = change.seconds.unwrap_or(0.0).abs();
-        // Under a percent, a factor is within what the table's digits can hide.
-        let matters = |cause: &&Cause| {
-            cause.seconds.abs() >= 0.2 * whole && (cause.ratio - 1.0).abs() >= 0.01
-        };
-        let has_flops =
-            change.causes.iter().any(|cause| cause.factor == Factor::Flops && matters(&cause));
-        let words = |cause: &Cause| {
-            let pick = |worse, better| if cause.ratio > 1.0 { worse } else { better };
-            let ratio = short(cause.ratio);
-            match cause.factor {
-                Factor::Calls => {
-                    format!("{} calls ({} to {})", pick("more", "fewer"), calls(0), calls(side + 1))
-                }
-                Factor::Flops => format!("{} flops a call (x{ratio})", pick("more", "fewer")),
-                Factor::Speed if has_flops => {
-                    format!(
-                        "{} calls (flop rate x{})",
-                        pick("slower", "faster"),
-                        short(1.0 / cause.ratio)
-                    )
-                }
-                Factor::Speed => format!("{} calls (time x{ratio})", pick("slower", "faster")),
-                Factor::Balance => {
-                    format!("{} balance (max/mean x{ratio})", pick("worse", "better"))
-                }
-            }
-        };
-        match change.presence {
-            Presence::Appeared => "appeared".to_owned(),
-            Presence::Vanished => "vanished".to_owned(),
-            _ if change.seconds.is_none() && self.counts[0] != self.counts[side + 1] => {
-                format!("calls: {} to {}", calls(0), calls(side + 1))
-            }
-            _ => change.causes.iter().filter(matters).map(words).collect::<Vec<_>>().join(", "),
-        }
-    }
-}
 
 fn signed_percent(fraction: f64) -> String {
     match fraction {
@@ -204,7 +127,7 @@ fn headline(document: &mut Document, comparison: &Comparison) {
                 .count()
         };
         document.sentence(format!(
-            "Events: {} slower, {} faster. All {} intervals hold together with {} confidence.",
+            "Events: {} slower, {} faster. All {} intervals hold together with at least {} confidence.",
             found(Verdict::Slower),
             found(Verdict::Faster),
             comparison.intervals,
@@ -314,67 +237,4 @@ fn differences(document: &mut Document, comparison: &Comparison) {
         let values: Vec<String> = difference.values.iter().map(value).collect();
         document.item(format!("{}: {}", difference.name, values.join("  =>  ")));
     }
-}
-
-/// A row for the run, each stage and each event, for each later side.
-pub fn csv(comparison: &Comparison) -> String {
-    let mut table = Table::new([
-        "kind",
-        "stage",
-        "event",
-        "side",
-        "before",
-        "after",
-        "change",
-        "change_fraction",
-        "change_least",
-        "change_most",
-        "verdict",
-        "presence",
-        "count_before",
-        "count_after",
-        "from_calls",
-        "from_flops",
-        "from_speed",
-        "from_balance",
-        "inside",
-    ]);
-    let kinds = [
-        ("run", std::slice::from_ref(&comparison.run)),
-        ("stage", &comparison.stages),
-        ("event", &comparison.events),
-    ];
-    for (kind, row) in
-        kinds.into_iter().flat_map(|(kind, rows)| rows.iter().map(move |row| (kind, row)))
-    {
-        for (side, change) in (1..).zip(&row.changes) {
-            let text = |text: &Option<String>| text.clone().unwrap_or_default();
-            let time = |side: usize| row.times[side].map(|time| time.mean);
-            let bound = |end: usize| change.interval.map(|interval| interval[end]);
-            let part = |factor| {
-                change.causes.iter().find(|cause| cause.factor == factor).map(|cause| cause.seconds)
-            };
-            let mut cells = vec![
-                kind.to_owned(),
-                text(&row.stage),
-                text(&row.event),
-                comparison.sides[side].label.clone(),
-            ];
-            cells.extend(
-                [time(0), time(side), change.seconds, change.fraction, bound(0), bound(1)]
-                    .map(full),
-            );
-            cells.extend([
-                change.verdict.words().to_owned(),
-                format!("{:?}", change.presence).to_lowercase(),
-            ]);
-            cells.extend([row.counts[0], row.counts[side]].map(full));
-            cells.extend(
-                [Factor::Calls, Factor::Flops, Factor::Speed, Factor::Balance].map(part).map(full),
-            );
-            cells.push(text(&row.inside));
-            table.row(cells);
-        }
-    }
-    table.csv()
 }

@@ -3,8 +3,11 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// The chance that all of a comparison's intervals hold the true changes.
+/// The least chance that all of a comparison's intervals hold the true changes.
 pub const CONFIDENCE: f64 = 0.95;
+/// The chance of a miss that the intervals are made for. It is under `1 - CONFIDENCE` because
+/// Welch's rule is only approximate, and timings have longer tails than it assumes.
+const RISK: f64 = 0.03;
 /// A table prints four or five digits, so repeats that agree in all of them still differ by this.
 const LEAST_NOISE: f64 = 3e-4;
 
@@ -56,7 +59,7 @@ pub fn interval(before: &Sample, after: &Sample, intervals: usize) -> Option<[f6
         (Some(one), None) | (None, Some(one)) => (one * (1.0 / n + 1.0 / m), n + m - 2.0),
         (None, None) => return None,
     };
-    let tail = (1.0 - CONFIDENCE) / 2.0 / intervals as f64;
+    let tail = RISK / 2.0 / intervals as f64;
     let half = critical_value(freedom, tail)? * variance.sqrt();
     let change = after.mean - before.mean;
     half.is_finite().then_some([change - half, change + half])
@@ -89,10 +92,10 @@ mod tests {
 
     #[test]
     fn one_interval_is_welchs() {
-        // Both variances are 2.5, so the error is 1 with 8 degrees of freedom.
+        // Both variances are 2.5, so the error is 1 with 8 degrees of freedom, and t is 2.634.
         let before = Sample::of(&[1.0, 2.0, 3.0, 4.0, 5.0]).unwrap();
         let after = Sample::of(&[11.0, 12.0, 13.0, 14.0, 15.0]).unwrap();
         let [least, most] = interval(&before, &after, 1).unwrap();
-        assert!((least - 7.694).abs() < 1e-3 && (most - 12.306).abs() < 1e-3);
+        assert!((least - 7.366).abs() < 1e-3 && (most - 12.634).abs() < 1e-3);
     }
 }

@@ -142,7 +142,10 @@ pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
         let cut = previous
             .filter(|previous| previous.width == column && previous.number + 1 == line.number);
         // A line may also be just as long as the page is wide.
-        let starts_anew = summary::begins_row(&line.text)
+        let ends_rows =
+            figures::is_rule(&line.text) && cut.is_some_and(|cut| !figures::is_rule(&cut.text));
+        let starts_anew = ends_rows
+            || summary::begins_row(&line.text)
             || (row::exponents(&line.text) >= 3
                 && row::looks_like_row(&line.text)
                 && line.text.starts_with(char::is_alphabetic)

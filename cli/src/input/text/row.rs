@@ -74,7 +74,10 @@ pub fn looks_like_row(text: &str) -> bool {
 
 /// How many figures of `text` have an exponent.
 pub fn exponents(text: &str) -> usize {
-    text.matches("e+").count() + text.matches("e-").count()
+    text.as_bytes()
+        .windows(4)
+        .filter(|four| matches!(four, [b'0'..=b'9', b'e', b'+' | b'-', b'0'..=b'9']))
+        .count()
 }
 
 /// Whether the rate that ends `text` is narrower than its column, in a row whose spacing is whole.

@@ -98,7 +98,7 @@ fn main() -> io::Result<()> {
             "residuals",
             "  12 KSP Residual norm 1.234567890123e-05\n  Linear solve converged due to CONVERGED_RTOL iterations 12\n",
         ),
-        ("numbers", "Stage 3 1.2345e-01 2.3456e+00 3.4567e-02 4.5678e+03 1.0 0.5 17\n"),
+        ("numbers", "Stage 3 Time (sec): 0.5 1.2345e-01 2.3 3.45e+02 4.5678e+03 1.0 17\n"),
     ] {
         bury(&path("job"), lines)?;
         let time = median(3, || flopsheet("show", &[&path("job")]));

@@ -80,6 +80,6 @@ fn is_same_run(a: &Run, b: &Run) -> bool {
     agree(a.time(), b.time(), 6e-4)
         && !differ(&a.about.id, &b.about.id)
         && !differ(&a.about.date, &b.about.date)
-        && times(a).count() == times(b).count()
         && times(a).zip(times(b)).all(|(a, b)| agree(a, b, 6e-5))
+        && times(a).count() == times(b).count()
 }

@@ -8,7 +8,7 @@ use crate::run::Run;
 /// A row with less than this share of the run adds nothing to a finding.
 const NEGLIGIBLE: f64 = 0.002;
 /// Rows past this many, by time, are not looked at.
-const MOST_ROWS: usize = 2_000;
+const MOST_ROWS: usize = 500;
 const MOST_CITED: usize = 3;
 
 /// A row and the seconds of it that are at stake.

@@ -74,8 +74,10 @@ fn untimed_in<'a>(ledger: &Ledger<'a>, stage: &'a Stage) -> Option<f64> {
             outer.1.work.time.max > row.1.work.time.max && ledger.nesting.contains(outer, row)
         })
     };
-    let outermost = stage.events.iter().filter(|&event| !is_inner((stage, event)));
-    Some(stage.work.time.mean? - outermost.map(|event| event.work.time.max).sum::<Option<f64>>()?)
+    let inner: f64 =
+        large.iter().filter(|&&row| is_inner(row)).filter_map(|row| row.1.work.time.max).sum();
+    let all = stage.events.iter().map(|event| event.work.time.max).sum::<Option<f64>>()?;
+    Some(stage.work.time.mean? - (all - inner))
 }
 
 fn untimed(ledger: &Ledger) -> Option<String> {

@@ -8,7 +8,7 @@ use flopsheet::report::MAIN_STAGE;
 
 use super::text::without_known_prefix;
 use super::{exact, limits};
-use crate::run::{Call, Event, Figure, Note, Run, Source, Stage, Work, depth_first};
+use crate::run::{Call, Event, Figure, Note, Run, Source, Stage, UNKNOWN_STAGE, Work, depth_first};
 
 /// Stacks being read.
 #[derive(Default)]
@@ -70,7 +70,9 @@ impl Stacks {
         self.is_certain |= path.starts_with("Main Stage;");
         self.lines.1 = number;
         let mut parent = None;
-        for frame in path.split(';') {
+        // PETSc 3.18 begins a stack with its outermost event.
+        let stage = (root(path) != MAIN_STAGE).then_some(UNKNOWN_STAGE);
+        for frame in stage.into_iter().chain(path.split(';')) {
             let at = *self.positions.entry((parent, name(frame))).or_insert(self.calls.len());
             if at == self.calls.len() {
                 limits::check_rows(at)?;
@@ -90,14 +92,16 @@ impl Stacks {
         Ok(true)
     }
 
-    /// The run, if these were stacks. Stacks don't tell stages from events, so only a root is a stage.
+    /// The run, if these were stacks. Stacks don't tell stages from events, so all that is under the top is an event.
     pub fn finish(self, at_end: bool) -> Option<Run> {
         let Self { calls, notes, .. } = self;
-        if !(self.is_certain || at_end && calls.iter().any(|call| call.parent.is_some())) {
+        if !(self.is_certain || at_end && calls.iter().any(|call| call.parent > Some(0))) {
             return None;
         }
-        let mean = |seconds| Figure { mean: Some(seconds), ..Figure::default() };
-        let work = |seconds| Work { time: mean(seconds), ..Work::default() };
+        let work = |seconds| Work {
+            time: Figure { mean: Some(seconds), ..Figure::default() },
+            ..Work::default()
+        };
         let mut stages: Vec<Stage> = Vec::new();
         // Each event's row, and how many calls of it are open: only the outermost counts.
         let mut rows: HashMap<&str, (usize, usize)> = HashMap::new();
@@ -131,9 +135,13 @@ impl Stacks {
             *calls_open += 1;
             open.push(name);
         }
-        let total = stages.iter().filter_map(|stage| stage.work.time.mean).sum();
+        // Only `Main Stage` has the time that is in no event.
+        let total = stages
+            .iter()
+            .map(|stage| stage.work.time.mean.filter(|_| stage.name == MAIN_STAGE))
+            .sum();
         let mut run = Run { stages, calls, notes, ..Run::default() };
-        run.totals.time = mean(total);
+        run.totals.time.mean = total;
         run.origin.source = Source::Folded;
         run.origin.lines = Some(self.lines);
         exact::add_shares(&mut run);

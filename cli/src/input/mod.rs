@@ -17,6 +17,7 @@ mod petsc_csv;
 mod report;
 mod scan;
 mod sections;
+mod signs;
 mod text;
 
 pub use report::{Saved, run_of_report};

@@ -157,7 +157,17 @@ impl Csv {
 
     /// The stage's position and the event's name. A stage's own row comes first and gives its name.
     fn names(&mut self, cells: &[&str]) -> (usize, String) {
-        let join = |cells: &[&str]| name(&cells.join(self.separator.encode_utf8(&mut [0; 4])));
+        let join = |cells: &[&str]| match cells {
+            [whole] => name(whole),
+            // A spreadsheet takes the pieces of a name for cells, and may quote each.
+            pieces => name(
+                &pieces
+                    .iter()
+                    .map(|piece| unquoted(piece).unwrap_or(piece))
+                    .collect::<Vec<_>>()
+                    .join(","),
+            ),
+        };
         let last = cells.len() - 1;
         let known = (1..=last.min(16))
             .rev()
@@ -226,11 +236,14 @@ fn cell(text: &str) -> &str {
     text.trim_matches([' ', '"', '\t'])
 }
 
+fn unquoted(text: &str) -> Option<&str> {
+    text.strip_prefix('"')?.strip_suffix('"')
+}
+
 /// A name as PETSc wrote it or as flopsheet did, which quotes, escapes and guards it.
 fn name(text: &str) -> String {
     let text = text.trim_ascii();
-    let quoted = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-    let text = quoted.map_or_else(|| text.to_owned(), |text| text.replace("\"\"", "\""));
+    let text = unquoted(text).map_or_else(|| text.to_owned(), |text| text.replace("\"\"", "\""));
     escape::unescape(text.strip_prefix('\'').unwrap_or(&text).trim_ascii()).into_owned()
 }
 

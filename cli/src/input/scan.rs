@@ -8,6 +8,7 @@ use memchr::{memchr_iter, memmem, memrchr, memrchr2};
 use regex::bytes::Regex;
 
 use super::sections::Sections;
+use super::signs::may_hold_log;
 use super::{NoLog, limits, report};
 use crate::run::Run;
 
@@ -85,33 +86,6 @@ pub fn runs(
         runs[at].origin.matches.push(caught);
     }
     Ok(runs)
-}
-
-/// Whether `bytes` has a word or a row that begins or continues a log, however it is spaced.
-pub fn may_hold_log(bytes: &[u8]) -> bool {
-    static WORDS: std::sync::LazyLock<[memmem::Finder; 4]> = std::sync::LazyLock::new(|| {
-        ["ummary", "Stage", "(sec):", "Mflop/s"].map(memmem::Finder::new)
-    });
-    let is_ours = |at: usize| {
-        let around = &bytes[at.saturating_sub(14)..bytes.len().min(at + 20)];
-        let marks = ["erformance", "Event", "Main", "Stages", "Name", "Time", "%R"];
-        marks.iter().any(|mark| around.windows(mark.len()).any(|window| window == mark.as_bytes()))
-    };
-    has_row(bytes) || WORDS.iter().any(|word| word.find_iter(bytes).any(is_ours))
-}
-
-/// Looks for a ratio and then a time, `1.0 4.0426e`, or a ratio and a message count, `1.1 5.4e`.
-fn has_row(bytes: &[u8]) -> bool {
-    let from = |at: usize| bytes.get(at..).unwrap_or_default().iter();
-    // With no branch and no early exit, this compiles to vector code.
-    let columns = from(0).zip(from(2)).zip(from(4)).zip(from(6).zip(from(9)));
-    columns.fold(false, |found, (((&ratio, &gap), &point), (&short, &long))| {
-        found
-            | ((ratio == b'.')
-                & (gap <= b' ')
-                & (point == b'.')
-                & ((short == b'e') | (long == b'e')))
-    })
 }
 
 fn newlines(bytes: &[u8]) -> u64 {

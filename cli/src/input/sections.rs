@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use super::folded::Stacks;
 use super::petsc_csv::Csv;
-use super::scan::may_hold_log;
+use super::signs::may_hold_log;
 use super::{limits, text};
 use crate::run::{Note, Run, Source};
 

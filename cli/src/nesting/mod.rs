@@ -19,6 +19,7 @@ pub type Row<'a> = (&'a Stage, &'a Event);
 pub struct Nesting<'a> {
     /// For each stage and event, the spans of its calls and all under them, in depth-first order.
     spans: HashMap<(&'a str, &'a str), Vec<Range<usize>>>,
+    kinds: HashMap<&'a str, Kind>,
 }
 
 impl<'a> Nesting<'a> {
@@ -43,7 +44,8 @@ impl<'a> Nesting<'a> {
                 }
             }
         }
-        Self { spans }
+        let kind = |(_, event): Row<'a>| Some((&*event.name, Kind::of(&event.name)?));
+        Self { spans, kinds: run.events().filter_map(kind).collect() }
     }
 
     /// Whether `inner` runs inside `outer`, in whole or in part. Of two events that call each
@@ -59,7 +61,7 @@ impl<'a> Nesting<'a> {
         if !std::ptr::eq(outer.0, inner.0) {
             return false;
         }
-        let kinds = Kind::of(&outer.1.name).zip(Kind::of(&inner.1.name));
+        let kinds = self.kind(outer).zip(self.kind(inner));
         match kinds {
             Some((a, b)) if a.calls(b) && !b.calls(a) => {
                 time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner)
@@ -88,13 +90,17 @@ impl<'a> Nesting<'a> {
         let are_halves = |a: Row, b: Row| a.1.name.ends_with("Begin") && b.1.name.ends_with("End");
         let are_halves = are_halves(a, b) || are_halves(b, a);
         must_overlap(a, b)
-            || match (Kind::of(&a.1.name), Kind::of(&b.1.name)) {
+            || match (self.kind(a), self.kind(b)) {
                 (Some(a), Some(b)) if a == b => !calls_nothing(a) && !are_halves,
                 (Some(a), Some(b)) => a.calls(b) || b.calls(a),
                 (Some(kind), None) if calls_nothing(kind) => could_hold(b, a),
                 (None, Some(kind)) if calls_nothing(kind) => could_hold(a, b),
                 _ => could_hold(a, b) || could_hold(b, a),
             }
+    }
+
+    fn kind(&self, (_, event): Row) -> Option<Kind> {
+        self.kinds.get(&*event.name).copied()
     }
 
     /// Whether some call of `inner` is under one of `outer`. `None` unless the tree has both.

@@ -133,7 +133,7 @@ pub fn times(run: &Run) -> String {
         table.row([
             safe::name(&event.name),
             time,
-            tenths(event.of_run.time),
+            tenths(event.of_stage.time),
             safe::name(&stage.name),
         ]);
     }

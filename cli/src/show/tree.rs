@@ -5,13 +5,14 @@ use flopsheet::render::escape;
 
 use crate::output::number::{count, known, percent, short};
 use crate::output::{Table, safe};
-use crate::run::{OTHER_THREADS, Run, depth_first};
+use crate::run::{OTHER_THREADS, Run, UNKNOWN_STAGE, depth_first};
 
 /// Deeper rows give their depth as a number.
 const DEEPEST_INDENT: usize = 32;
 
 fn share(run: &Run, seconds: Option<f64>) -> String {
-    let whole = run.totals.time.mean.filter(|&time| time > 0.0);
+    let whole =
+        run.totals.time.mean.or(run.calls.first().map(|root| root.time)).filter(|&time| time > 0.0);
     known(seconds.zip(whole).map(|(seconds, whole)| seconds / whole), percent)
 }
 
@@ -78,7 +79,8 @@ pub fn folded(run: &Run) -> Result<String> {
         let microseconds = f64::round(exact) - written;
         if microseconds > 0.0 {
             written += microseconds;
-            text += &format!("{} {microseconds}\n", path.join(";"));
+            let known = &path[usize::from(path.len() > 1 && path[0] == UNKNOWN_STAGE)..];
+            text += &format!("{} {microseconds}\n", known.join(";"));
         }
     }
     Ok(text)

@@ -110,8 +110,8 @@ fn a_log_that_breaks_off_says_so() {
 
 #[test]
 fn a_log_is_found_at_any_offset_in_long_output() {
-    let noise = "  12 KSP Residual norm 1.234567890123e-05\n";
-    for lines in (6_180..6_250).step_by(3) {
+    let noise = "Time (sec): 12 1.0 1.2345e-05 2.0 1.23e+00\n";
+    for lines in (6_030..6_100).step_by(3) {
         let run = read(&format!("{}{OLD}{}", noise.repeat(lines), noise.repeat(10)));
         assert_same(&run, &read(OLD), "buried");
         assert_eq!(run.origin.lines.unwrap().0, lines as u64 + 2);
@@ -187,6 +187,9 @@ fn petsc_csv_is_reduced_over_ranks() {
     assert_eq!((product.work.messages, product.work.message_length), (Some(20.0), Some(80.0)));
     assert_near(product.mflops, 4.0 / 3.0, 1e-12);
     assert_eq!(stage.event("Fit a,b").unwrap().work.count.ratio, Some(f64::INFINITY));
+    let quoted: String =
+        CSV.lines().map(|line| format!("\"{}\"\r\n", line.replace(',', "\";\""))).collect();
+    assert_same(&read(&quoted), &run, "saved by a spreadsheet");
     let cut = read(&CSV[..CSV.find("P(4, 8),MatMult,1").unwrap() + 22]);
     assert_eq!((cut.stages[1].events[0].work.time.max, cut.notes[0].line), (None, Some(10)));
 }
@@ -200,6 +203,9 @@ fn folded_stacks_count_a_recursive_event_once() {
     assert_near(time("KSPSolve"), 0.9, 1e-12);
     assert_near(time("MatMult"), 0.55, 1e-12);
     assert_near(time("PC Apply 2"), 0.4, 1e-12);
+    let rootless = read(&FOLDED.replace("Main Stage 100000\n", "").replace("Main Stage;", ""));
+    assert_eq!((rootless.time(), &*rootless.stages[0].name), (None, UNKNOWN_STAGE));
+    assert_near(rootless.stages[0].event("KSPSolve").unwrap().work.time.mean, 0.9, 1e-12);
 }
 
 #[test]
@@ -241,6 +247,28 @@ fn our_own_formats_keep_every_name_and_digit() {
         let stacks = read(std::str::from_utf8(&stacks).unwrap());
         assert!(HOSTILE_NAMES.iter().all(|name| stacks.stages[0].event(name).is_some()));
     }
+}
+
+#[test]
+fn our_call_tree_is_rebuilt_from_its_times_where_its_indentation_is_lost() {
+    let events =
+        [("Solve", 0.9), ("MatMult", 0.6), ("Scatter", 0.05), ("Dot", 0.2), ("Output", 0.3)];
+    let mut own = report(&[events.map(|(name, seconds)| work(name, 1.0, seconds, 0.0)).into()]);
+    let calls = &mut own.profile.calls;
+    for (inner, outer) in [("MatMult", "Solve"), ("Scatter", "MatMult"), ("Dot", "Solve")] {
+        let [inner, outer] =
+            [inner, outer].map(|name| calls.iter().position(|call| call.name == name).unwrap());
+        calls[inner].parent = Some(outer as u32);
+        calls[outer].self_time.sum -= calls[inner].time.sum;
+        calls[0].self_time.sum += calls[inner].time.sum;
+    }
+    let text = own.to_string();
+    let run = read(&mail::collapsed(&text));
+    assert_same(&run, &read(&text), "collapsed");
+    assert_eq!(
+        run.calls.iter().map(|call| call.parent).collect::<Vec<_>>(),
+        [None, Some(0), Some(1), Some(2), Some(1), Some(0)]
+    );
 }
 
 #[test]

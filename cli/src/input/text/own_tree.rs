@@ -9,10 +9,18 @@ use crate::run::{Call, Note, Run};
 
 const OWN_TIME: &str = "(in no event)";
 const DEEPEST_INDENT: usize = 24;
+const MOST_UNINDENTED: usize = 5_000;
+/// The most by which a figure of four digits is out, as a share of it.
+const ROUNDING: f64 = 5.1e-4;
 
 /// Reads the section into `run`, unless its rows no longer add up.
 pub fn read(run: &mut Run, section: &[Line]) {
-    match tree(run.totals.time.mean, section) {
+    let read = |(time, rows): (f64, Vec<Row>)| {
+        tree(time, &rows, |rows, _, _| Some(rows[0].depth)).or_else(|| {
+            (rows.len() <= MOST_UNINDENTED).then(|| tree(time, &rows, depth_by_time))?
+        })
+    };
+    match run.totals.time.mean.zip(rows(section)).and_then(read) {
         Some(calls) => run.calls = calls,
         None => run.notes.push(Note::at(
             section[0].number,
@@ -21,48 +29,99 @@ pub fn read(run: &mut Run, section: &[Line]) {
     }
 }
 
-fn tree(run_time: Option<f64>, section: &[Line]) -> Option<Vec<Call>> {
-    let rows = &section[1 + section
-        .iter()
-        .position(|line| line.text.ends_with("%Run") && !line.text.ends_with("Time %Run"))?..];
-    let margin = rows.first()?.indent;
-    let mut calls = vec![Call {
-        name: MAIN_STAGE.to_owned(),
-        is_stage: true,
-        time: run_time?,
-        ..Call::default()
-    }];
-    let mut open = vec![0];
+/// A row of the tree, with its depth as the text gives it.
+struct Row {
+    call: Call,
+    depth: usize,
+}
+
+fn rows(section: &[Line]) -> Option<Vec<Row>> {
+    let is_last_heading =
+        |line: &Line| line.text.ends_with("%Run") && !line.text.ends_with("Time %Run");
+    let lines = &section[1 + section.iter().position(is_last_heading)?..];
+    let margin = lines.first()?.indent;
     let is_piece = |line: &Line| {
         line.text.split_ascii_whitespace().all(|word| is_figure(word) || is_digits(word))
     };
     // A row has its percentage before the next one begins, so a line without one is part of a name.
-    for row in
-        rows.chunk_by(|line, next| is_piece(next) || !(line.text.contains('%') || is_piece(line)))
-    {
-        let (mut call, stated_depth) = call(&joined(row))?;
-        let depth = stated_depth.unwrap_or(row[0].indent.checked_sub(margin)? / 2);
-        let parent = *open.get(depth)?;
-        open.truncate(depth + 1);
-        if call.name == OWN_TIME && call.count.is_none() {
-            calls[parent].self_time = call.time;
+    let rows =
+        lines.chunk_by(|line, next| is_piece(next) || !(line.text.contains('%') || is_piece(line)));
+    let row = |lines: &[Line]| {
+        let (call, stated_depth) = call(&joined(lines))?;
+        Some(Row {
+            call,
+            depth: stated_depth.unwrap_or(lines[0].indent.saturating_sub(margin) / 2),
+        })
+    };
+    rows.map(row).collect()
+}
+
+/// A call whose children may still follow.
+struct Open {
+    at: usize,
+    /// Its seconds that no row so far accounts for.
+    left: f64,
+    /// How far rounding may have put that out.
+    slack: f64,
+}
+
+/// The tree in which each row has the depth that `depth` gives it, if its times add up.
+fn tree(
+    run_time: f64,
+    rows: &[Row],
+    depth: impl Fn(&[Row], &[Open], &[Call]) -> Option<usize>,
+) -> Option<Vec<Call>> {
+    let mut calls = vec![Call {
+        name: MAIN_STAGE.to_owned(),
+        is_stage: true,
+        time: run_time,
+        ..Call::default()
+    }];
+    let mut open = vec![Open { at: 0, left: run_time, slack: ROUNDING * run_time }];
+    for (at, Row { call, .. }) in rows.iter().enumerate() {
+        let depth = depth(&rows[at..], &open, &calls)?;
+        if !open.drain((depth + 1).min(open.len())..).all(|closed| closed.is_full()) {
+            return None;
+        }
+        let parent = open.get_mut(depth)?;
+        parent.left -= call.time;
+        parent.slack += ROUNDING * call.time;
+        if is_own_time(call) {
+            calls[parent.at].self_time = call.time;
         } else {
-            call.parent = Some(parent);
-            open.push(calls.len());
-            calls.push(call);
+            calls.push(Call { parent: Some(parent.at), ..call.clone() });
+            let (left, slack) =
+                (call.time - call.self_time, ROUNDING * (call.time + call.self_time));
+            open.push(Open { at: calls.len() - 1, left, slack });
         }
     }
-    let mut sums: Vec<f64> = calls.iter().map(|call| call.self_time).collect();
-    calls
-        .iter()
-        .filter_map(|call| Some((call.parent?, call.time)))
-        .for_each(|(parent, time)| sums[parent] += time);
-    // Each figure has four digits.
-    calls
-        .iter()
-        .zip(sums)
-        .all(|(call, sum)| (sum - call.time).abs() <= 2e-3 * call.time)
-        .then_some(calls)
+    open.iter().all(Open::is_full).then_some(calls)
+}
+
+impl Open {
+    fn is_full(&self) -> bool {
+        self.left.abs() <= self.slack
+    }
+}
+
+fn is_own_time(call: &Call) -> bool {
+    call.name == OWN_TIME && call.count.is_none()
+}
+
+/// The one depth at which the first of `rows` fits the times, for a tree whose indentation is lost.
+fn depth_by_time(rows: &[Row], open: &[Open], calls: &[Call]) -> Option<usize> {
+    let call = &rows[0].call;
+    let fits = |&depth: &usize| {
+        let Open { at, left, slack } = open[depth];
+        // Siblings come longest first, so the rest must be able to fill what this one leaves.
+        let could_fill = call.time * rows.len() as f64 * (1.0 + ROUNDING) >= left - slack;
+        let can_have_children =
+            calls[at].is_stage || (calls[at].count.is_some() && !is_own_time(call));
+        call.time <= left + slack && could_fill && can_have_children
+    };
+    let shallowest = open.iter().rposition(|open| !open.is_full()).unwrap_or(0);
+    let mut depths = (shallowest..open.len()).filter(fits);
+    depths.next().filter(|_| depths.next().is_none())
 }
 
 fn is_figure(word: &str) -> bool {

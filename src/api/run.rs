@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 
 use super::Amount;
-use crate::record::Quantity;
 use crate::report::{Report, Snapshot};
 use crate::session::command::{Command, Reply};
 use crate::{options, os};
@@ -111,11 +110,8 @@ pub fn resume() {
 /// The report keeps the value of the lowest rank that set one.
 #[inline]
 pub fn set_problem_size(size: impl Amount) {
-    let size = match size.quantity() {
-        Quantity::Whole(size) => size as f64,
-        Quantity::Real(size) => size,
-    };
-    Command::SetProblemSize(size).perform();
+    let (whole, real) = size.quantity().split();
+    Command::SetProblemSize(whole as f64 + real).perform();
 }
 
 /// Notes something that later comparisons should show, such as the solver that was chosen.

@@ -54,7 +54,7 @@ impl Children {
             } else if ptr::eq(node, &VACANT) {
                 return None;
             }
-            probe = probe.wrapping_add(1);
+            probe = probe.wrapping_add(stride(key));
         }
     }
 
@@ -96,10 +96,16 @@ impl Children {
     }
 }
 
+/// Odd, so that it visits every slot, and scattered, since names fill long runs of slots.
+#[inline]
+fn stride(key: u64) -> u64 {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) | 1
+}
+
 fn place(slots: &[Slot], node: &'static Node) {
     let mut at = node.key.get() as usize % slots.len();
     while !ptr::eq(slots[at].get(), &VACANT) {
-        at = (at + 1) % slots.len();
+        at = at.wrapping_add(stride(node.key.get()) as usize) % slots.len();
     }
     slots[at].set(node);
 }

@@ -31,7 +31,8 @@ thread_local! {
 /// This thread's lane, or one on which every inlined probe misses.
 #[inline(always)]
 pub(super) fn quick() -> &'static Lane {
-    LANE.get()
+    // Unlike `get` and `with`, this is marked for inlining into other crates.
+    LANE.try_with(Cell::get).unwrap_or(&BUSY)
 }
 
 /// Makes the calling thread the main one.
@@ -49,7 +50,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Lane> {
 /// Runs `f` on this thread's lane, with room made in it. `None` if the profiler is already at work.
 #[inline]
 pub(super) fn with_lane<R>(f: impl FnOnce(&'static Lane) -> R) -> Option<R> {
-    LANE.with(|slot| {
+    let on_lane = LANE.try_with(|slot| {
         let mut lane = slot.replace(&BUSY);
         if lane.is(&UNASSIGNED) {
             lane = assign();
@@ -60,7 +61,8 @@ pub(super) fn with_lane<R>(f: impl FnOnce(&'static Lane) -> R) -> Option<R> {
         });
         slot.set(lane);
         result
-    })
+    });
+    on_lane.ok()?
 }
 
 /// Runs the profiler's own work.

@@ -38,12 +38,13 @@ impl Role {
         id as u64 | (self as u64) << ROLE_SHIFT
     }
 
+    #[inline]
     pub fn of(key: u64) -> Self {
         use Role::*;
-        let roles = [
+        const ROLES: &[Role] = &[
             Root, Stage, Event, Context, Credit, Shortcut, Counter, Created, Destroyed, Collective,
         ];
-        roles.get((key >> ROLE_SHIFT) as usize & 0xf).copied().unwrap_or(Root)
+        ROLES.get((key >> ROLE_SHIFT) as usize & 0xf).copied().unwrap_or(Root)
     }
 }
 
@@ -54,6 +55,22 @@ pub enum Quantity {
     Whole(u64),
     /// From anything else. It may be invalid.
     Real(f64),
+}
+
+impl Quantity {
+    /// As two numbers, which go in registers and through C. One of them is zero.
+    #[inline(always)]
+    pub(crate) fn split(self) -> (u64, f64) {
+        match self {
+            Self::Whole(whole) => (whole, 0.0),
+            Self::Real(real) => (0, real),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn join(whole: u64, real: f64) -> Self {
+        if real == 0.0 { Self::Whole(whole) } else { Self::Real(real) }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -241,15 +258,18 @@ node_with_zeroed!(
 );
 
 impl Node {
+    #[inline]
     pub fn role(&self) -> Role {
         Role::of(self.key.get())
     }
 
+    #[inline]
     pub fn is_ghost(&self) -> bool {
         self.key.get() & GHOST != 0
     }
 
     /// Whether it is a stage or event of its own thread.
+    #[inline]
     pub fn is_real(&self) -> bool {
         matches!(self.role(), Role::Stage | Role::Event) && !self.is_ghost()
     }

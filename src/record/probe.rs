@@ -56,7 +56,8 @@ pub(crate) fn add(measure: Measure, quantity: Quantity) {
     if state == CLOSED || (state == QUICK && lanes::quick().try_add(measure, quantity)) {
         return;
     }
-    add_in_general(measure, quantity);
+    let (whole, real) = quantity.split();
+    add_in_general(measure, whole, real);
 }
 
 /// Runs `here` on this thread's lane, or `there` if another copy of the library records.
@@ -85,7 +86,8 @@ pub(crate) fn end_in_general(tag: Tag) {
 }
 
 #[inline(never)]
-pub(crate) fn add_in_general(measure: Measure, quantity: Quantity) {
+fn add_in_general(measure: Measure, whole: u64, real: f64) {
+    let quantity = Quantity::join(whole, real);
     if !clock::is_frozen() {
         route(|host| host.add(measure, quantity), |lane| lane.add(measure, quantity));
     }

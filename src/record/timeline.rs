@@ -13,10 +13,14 @@ use super::{clock, notices};
 use crate::report::NoticeKind;
 
 const MOST_CALLS: usize = 1 << 18;
+/// It leaves room for 130 days of a 3 GHz clock.
+const HALF_NAME_BITS: u32 = 9;
+const HALF_NAME: u64 = (1 << HALF_NAME_BITS) - 1;
 
 pub(super) struct Timeline {
-    /// The node's key, the start and the length.
-    calls: Box<[[Solo; 3]]>,
+    /// The start and the length, each with half of the name's number in its lowest bits. Most of a
+    /// call's cost is in touching fresh memory, so it is packed.
+    calls: Box<[[Solo; 2]]>,
     len: Solo,
     shortest_kept: Solo,
     /// Held to thin the calls, and to read them from another thread.
@@ -28,6 +32,10 @@ pub(crate) struct Span {
     pub name: &'static Name,
     pub start: u64,
     pub length: u64,
+}
+
+fn length_of(call: &[Solo; 2]) -> u64 {
+    call[1].get() >> HALF_NAME_BITS
 }
 
 impl Timeline {
@@ -44,13 +52,14 @@ impl Timeline {
     pub fn push(&self, node: &Node, end: u64) {
         let start = node.timeline_start.get();
         let length = clock::span(start, end);
-        if length < self.shortest_kept.get() {
+        if length < self.shortest_kept.get() || node.role() == Role::Root {
             return;
         }
         let len = self.len.get();
-        for (cell, value) in self.calls[len as usize].iter().zip([node.key.get(), start, length]) {
-            cell.set(value);
-        }
+        let name = (node.key.get() & ID_MASK) << 1 | u64::from(node.role() == Role::Stage);
+        let call = &self.calls[len as usize];
+        call[0].set(start << HALF_NAME_BITS | name & HALF_NAME);
+        call[1].set(length << HALF_NAME_BITS | name >> HALF_NAME_BITS);
         self.len.publish(len + 1);
         if len + 1 == MOST_CALLS as u64 {
             self.thin();
@@ -60,10 +69,10 @@ impl Timeline {
     #[cold]
     fn thin(&self) {
         let _moving = self.moving.lock();
-        let mut lengths: Vec<_> = self.calls.iter().map(|call| call[2].get()).collect();
+        let mut lengths: Vec<_> = self.calls.iter().map(length_of).collect();
         let shortest_kept = *lengths.select_nth_unstable(MOST_CALLS / 2).1 + 1;
         let mut len = 0;
-        for call in self.calls.iter().filter(|call| call[2].get() >= shortest_kept) {
+        for call in self.calls.iter().filter(|call| length_of(call) >= shortest_kept) {
             self.calls[len].iter().zip(call).for_each(|(to, from)| to.set(from.get()));
             len += 1;
         }
@@ -81,17 +90,14 @@ impl Lane {
         let Some(timeline) = &self.timeline else { return Vec::new() };
         let _walking = self.retired.read();
         let _moving = timeline.moving.lock();
-        let ended = timeline.calls[..timeline.len.acquire() as usize].iter().filter_map(
-            |[key, start, length]| {
-                let kind = match Role::of(key.get()) {
-                    Role::Stage => Kind::Stage,
-                    Role::Event => Kind::Event,
-                    _ => return None,
-                };
-                let name = Name::with_id(kind, (key.get() & ID_MASK) as u32)?;
-                Some(Span { name, start: start.get(), length: length.get() })
-            },
-        );
+        let ended = timeline.calls[..timeline.len.acquire() as usize].iter().filter_map(|call| {
+            let name = call[0].get() & HALF_NAME | (call[1].get() & HALF_NAME) << HALF_NAME_BITS;
+            let name = Name::with_id(
+                if name & 1 == 1 { Kind::Stage } else { Kind::Event },
+                (name >> 1) as u32,
+            )?;
+            Some(Span { name, start: call[0].get() >> HALF_NAME_BITS, length: length_of(call) })
+        });
         let open = self.frames().filter(|node| node.is_real()).map(|node| {
             let start = node.timeline_start.get();
             Span {

@@ -15,7 +15,9 @@ const EMPTY: &str = "\\u{}";
 /// assert_eq!(escape::unescape(r"a\n\u{1b}[2J\u{20}"), "a\n\x1b[2J ");
 /// ```
 pub fn name(name: &str) -> Cow<'_, str> {
-    name_without(name, |_| false)
+    let is_plain =
+        !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    if is_plain { name.into() } else { name_without(name, |_| false) }
 }
 
 /// As [`name`], and also escapes the characters that `reserved` picks.

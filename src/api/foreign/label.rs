@@ -1,0 +1,87 @@
+//! Names as other languages hold them: as plain values, or as numbers that can be checked.
+
+use once_cell::race::OnceRef;
+
+use crate::api::{name, set_flag};
+use crate::record::Quantity;
+use crate::record::names::{Flag, Kind, Name};
+use crate::record::probe::{self, Leaf};
+use crate::session::command::Command;
+
+/// What a [`Label`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the public types of these names say it all")]
+pub enum LabelKind {
+    Stage,
+    Event,
+    Class,
+    Counter,
+}
+
+/// A registered name of any kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub(super) &'static Name);
+
+/// More than the recorder has of one kind.
+const NUMBERS_OF_A_KIND: usize = 1 << 17;
+static NUMBERED: [[OnceRef<Name>; NUMBERS_OF_A_KIND]; 4] =
+    [const { [const { OnceRef::new() }; _] }; _];
+
+impl LabelKind {
+    /// Each kind has a range of its own, far from the small integers that stray variables hold.
+    #[inline(always)]
+    const fn first_number(self) -> i32 {
+        (self as i32 + 1) << 24
+    }
+}
+
+impl Label {
+    /// The label of this kind and text, registered now if it is new.
+    pub fn new(kind: LabelKind, text: &str) -> Self {
+        Self(name([Kind::Stage, Kind::Event, Kind::Class, Kind::Counter][kind as usize], text))
+    }
+
+    /// Registers a name, and gives a number for [`numbered`](Self::numbered).
+    pub fn number(kind: LabelKind, text: &str) -> i32 {
+        let Self(name) = Self::new(kind, text);
+        NUMBERED[kind as usize][name.id as usize].get_or_init(|| name);
+        kind.first_number() + name.id as i32
+    }
+
+    /// `None` unless [`number`](Self::number) gave this number for this kind.
+    #[inline(always)]
+    pub fn numbered(kind: LabelKind, number: i32) -> Option<Self> {
+        let id = number.wrapping_sub(kind.first_number()) as u32;
+        NUMBERED[kind as usize].get(id as usize)?.get().map(Self)
+    }
+
+    /// The name.
+    pub fn text(self) -> &'static str {
+        self.0.text
+    }
+
+    /// Switches a stage, an event or a class on or off.
+    pub fn set_active(self, active: bool) {
+        set_flag(self.0, Flag::Off, !active);
+    }
+
+    /// As `Event::set_collective`, for the communicator with this Fortran handle.
+    pub fn set_collective(self, communicator: i32) {
+        Command::SetCollective { event: self.0.text.to_owned(), communicator }.perform();
+    }
+
+    /// Adds to a counter.
+    pub fn add(self, amount: f64) {
+        probe::add_to_leaf(Leaf::Counter, self.0, Quantity::Real(amount));
+    }
+
+    /// Counts a new object of a class, and says whether it did.
+    pub fn count_created(self, bytes: usize) -> bool {
+        probe::add_to_leaf(Leaf::Created, self.0, Quantity::Whole(bytes as u64))
+    }
+
+    /// Counts the end of an object whose creation was counted.
+    pub fn count_destroyed(self, bytes: usize) {
+        probe::add_to_leaf(Leaf::Destroyed, self.0, Quantity::Whole(bytes as u64));
+    }
+}

@@ -1,0 +1,213 @@
+//! Begins and ends with no guard between them.
+//!
+//! Each thread keeps the guards' contents on a stack. It holds the calls that are not recorded too,
+//! so an end finds its own begin whatever was switched in between, and a program gets the same
+//! answers with logging on and off.
+
+use std::cell::{Cell, RefCell};
+use std::mem::{self, ManuallyDrop};
+
+use super::{Label, note};
+use crate::record::aside::{self, Aside};
+use crate::record::names::{Kind, Name};
+use crate::record::{Tag, lanes, probe};
+use crate::report::NoticeKind;
+
+#[derive(Clone, Copy, Debug)]
+struct Call {
+    /// `None` marks where the calls of a [`Resting`] start.
+    name: Option<&'static Name>,
+    tag: Tag,
+}
+
+const MARK: Call = Call { name: None, tag: Tag::NONE };
+const NEAR: usize = 32;
+/// Only forgotten ends get this deep. The older half is then given up, and stays open.
+const MOST_FAR: usize = 1 << 20;
+
+/// It has no destructor, so that it still works in those of C++ and at exit.
+struct Stack {
+    len: Cell<usize>,
+    near: [Cell<Call>; NEAR],
+    /// What lies beneath `near`. Freed whenever it is empty.
+    far: RefCell<ManuallyDrop<Vec<Call>>>,
+}
+
+thread_local! {
+    static OPEN: Stack = const {
+        Stack {
+            len: Cell::new(0),
+            near: [const { Cell::new(MARK) }; _],
+            far: RefCell::new(ManuallyDrop::new(Vec::new())),
+        }
+    };
+}
+
+impl Stack {
+    #[inline(always)]
+    fn push(&self, call: Call) {
+        let len = self.len.get();
+        let Some(free) = self.near.get(len) else { return self.push_when_full(call) };
+        free.set(call);
+        self.len.set(len + 1);
+    }
+
+    #[cold]
+    fn push_when_full(&self, call: Call) {
+        self.edit_far(|far| {
+            if far.len() >= MOST_FAR {
+                far.drain(..MOST_FAR / 2);
+            }
+            far.extend(self.near.iter().map(Cell::get));
+        });
+        self.len.set(0);
+        self.push(call);
+    }
+
+    /// Removes the latest call that `matches`.
+    #[inline(always)]
+    fn remove(&self, matches: impl Fn(Call) -> bool) -> Option<Call> {
+        let top = self.len.get().wrapping_sub(1);
+        match self.near.get(top).map(Cell::get) {
+            Some(call) if matches(call) => {
+                self.len.set(top);
+                Some(call)
+            }
+            _ => self.remove_buried(matches),
+        }
+    }
+
+    #[cold]
+    fn remove_buried(&self, matches: impl Fn(Call) -> bool) -> Option<Call> {
+        let near = &self.near[..self.len.get()];
+        let Some(at) = near.iter().rposition(|call| matches(call.get())) else {
+            return self
+                .edit_far(|far| Some(far.remove(far.iter().rposition(|&call| matches(call))?)));
+        };
+        let call = near[at].get();
+        near[at..].windows(2).for_each(|pair| pair[0].set(pair[1].get()));
+        self.len.set(near.len() - 1);
+        Some(call)
+    }
+
+    fn edit_far<R>(&self, edit: impl FnOnce(&mut Vec<Call>) -> R) -> R {
+        lanes::unobserved(|| {
+            let mut far = self.far.borrow_mut();
+            let result = edit(&mut far);
+            if far.is_empty() {
+                **far = Vec::new();
+            }
+            result
+        })
+    }
+}
+
+impl Label {
+    /// Begins an event on this thread.
+    #[inline(always)]
+    pub fn begin(self) {
+        self.opened(probe::begin_event(|| self.0));
+    }
+
+    /// Pushes a stage on this thread.
+    #[inline]
+    pub fn push(self) {
+        self.opened(probe::push_stage(|| self.0));
+    }
+
+    #[inline(always)]
+    fn opened(self, tag: Tag) {
+        OPEN.with(|open| open.push(Call { name: Some(self.0), tag }));
+    }
+
+    /// Ends this thread's latest call of the event, or push of the stage. If there is none, it
+    /// notes that for the report and gives `false`.
+    #[inline(always)]
+    pub fn end(self) -> bool {
+        end(|call| call.name == Some(self.0), || self.0.text)
+    }
+}
+
+/// As [`Label::end`], for whichever stage this thread pushed last.
+pub fn end_latest_stage() -> bool {
+    end(|call| call.name.is_some_and(|name| name.kind == Kind::Stage), || "a stage")
+}
+
+#[inline(always)]
+fn end(matches: impl Fn(Call) -> bool, what: impl FnOnce() -> &'static str) -> bool {
+    let call = OPEN.with(|open| open.remove(matches));
+    match call {
+        Some(call) => probe::end(call.tag),
+        None => note(NoticeKind::EndWithoutBegin, what()),
+    }
+    call.is_some()
+}
+
+/// What a generator or a coroutine has open, kept off the clock while it waits.
+#[derive(Debug, Default)]
+pub struct Resting(Vec<(Call, Aside)>);
+
+impl Resting {
+    /// Goes on with its calls, on this thread. [`rest`](Self::rest) must follow.
+    pub fn wake(&mut self) {
+        OPEN.with(|open| {
+            open.push(MARK);
+            while let Some((call, aside)) = self.0.pop() {
+                aside::take_up(aside);
+                open.push(call);
+            }
+        });
+    }
+
+    /// Takes over all that this thread has opened since [`wake`](Self::wake), and not ended.
+    pub fn rest(&mut self) {
+        let latest = || OPEN.with(|open| open.remove(|_| true)).filter(|call| call.name.is_some());
+        while let Some(call) = latest() {
+            let is_recorded = call.tag != Tag::NONE;
+            let aside = if is_recorded { aside::set_aside(call.tag) } else { Aside::default() };
+            self.0.push((call, aside));
+        }
+    }
+}
+
+impl Drop for Resting {
+    fn drop(&mut self) {
+        for (call, aside) in mem::take(&mut self.0) {
+            aside::take_up(aside);
+            probe::end(call.tag);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::api::foreign::LabelKind;
+
+    proptest! {
+        #![proptest_config(crate::seeded(64))]
+
+        #[test]
+        fn the_stack_acts_as_a_list_at_any_depth(
+            moves in prop::collection::vec((prop::bool::weighted(0.6), 0..5usize), 0..600)
+        ) {
+            let names = ["a", "b", "c", "d", "e"].map(|text| Label::new(LabelKind::Event, text).0);
+            let mut list = Vec::new();
+            let pop = || OPEN.with(|open| open.remove(|_| true)).and_then(|call| call.name);
+            for (is_begin, name) in moves.into_iter().map(|(begin, at)| (begin, names[at])) {
+                if is_begin {
+                    OPEN.with(|open| open.push(Call { name: Some(name), tag: Tag::NONE }));
+                    list.push(name);
+                } else {
+                    let found = OPEN.with(|open| open.remove(|call| call.name == Some(name)));
+                    let listed = list.iter().rposition(|&open| open == name);
+                    prop_assert_eq!(found.and_then(|call| call.name), listed.map(|at| list.remove(at)));
+                }
+            }
+            list.reverse();
+            prop_assert_eq!(std::iter::from_fn(pop).collect::<Vec<_>>(), list);
+        }
+    }
+}

@@ -68,6 +68,23 @@ fn a_log_reads_the_same_in_every_mail_form() {
 }
 
 #[test]
+fn bold_rows_raw_mail_and_other_encodings_of_a_space_change_nothing() {
+    let bold = OLD.replace("MatMult ", "*MatMult ").replace("1134\n", "1134*\n");
+    let latin: Vec<u8> = OLD
+        .replace("  ", "~ ")
+        .bytes()
+        .map(|byte| if byte == b'~' { 0xa0 } else { byte })
+        .collect();
+    for form in [bold.into_bytes(), latin, quoted_printable::encode(OLD.replace('\n', "\r\n"))] {
+        assert_same(
+            &Reader::default().bytes(&form, "log").unwrap()[0],
+            &read(OLD),
+            &String::from_utf8_lossy(&form),
+        );
+    }
+}
+
+#[test]
 fn rows_survive_a_cut_at_any_column() {
     let rows = |run: &Run| run.events().map(|row| row.1.clone()).collect::<Vec<_>>();
     for column in 60..=120 {

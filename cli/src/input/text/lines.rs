@@ -27,7 +27,9 @@ pub fn plain(raw: &str) -> Cow<'_, str> {
     }
     let visible = anstream::adapter::strip_str(raw).to_string().replace("&nbsp;", " ");
     let kept = visible.chars().filter(|c| !matches!(c, '\u{200b}' | '\u{feff}'));
-    kept.map(|c| if c.is_whitespace() && c != '\t' { ' ' } else { c }).collect()
+    // In a log, a byte that is not UTF-8 is nearly always another encoding's no-break space.
+    let is_space = |c: char| (c.is_whitespace() && c != '\t') || c == char::REPLACEMENT_CHARACTER;
+    kept.map(|c| if is_space(c) { ' ' } else { c }).collect()
 }
 
 /// `line` without the quoting and the labels of the launchers that we know.
@@ -95,6 +97,20 @@ impl<'a> Prefix<'a> {
     }
 }
 
+/// The lines of a message that was saved as it was sent, in quoted-printable, as they were written.
+pub fn decoded(numbered: &[(u64, String)]) -> Option<Vec<(u64, String)>> {
+    let is_broken = |line: &(u64, String)| {
+        line.1.ends_with('=') && !line.1.ends_with("==") && (70..=76).contains(&line.1.len())
+    };
+    numbered.iter().filter(|line| is_broken(line) && row::exponents(&line.1) > 1).nth(1)?;
+    let decode = |pieces: &[(u64, String)]| {
+        let text = pieces.iter().map(|piece| &*piece.1).collect::<Vec<_>>().join("\r\n");
+        let bytes = quoted_printable::decode(text, quoted_printable::ParseMode::Robust).ok()?;
+        Some((pieces[0].0, plain(&String::from_utf8_lossy(&bytes)).into_owned()))
+    };
+    numbered.chunk_by(|line, _| is_broken(line)).map(decode).collect()
+}
+
 /// The lines without their prefixes. Those with nothing else are dropped.
 pub fn unprefixed(numbered: &[(u64, String)]) -> Vec<Line<'_>> {
     // Our own names may hold anything, so there only the banner is trusted.
@@ -114,7 +130,12 @@ pub fn unprefixed(numbered: &[(u64, String)]) -> Vec<Line<'_>> {
             }
             None => (without_known_prefix(raw), usize::MAX),
         };
-        let text = body.trim();
+        // Mail writes a row that was made bold between stars.
+        let bold = body.trim().strip_prefix('*').and_then(|text| text.strip_suffix('*'));
+        let text = bold
+            .filter(|text| row::exponents(text) > 1)
+            .map_or(body, |text| text.trim_matches('*'))
+            .trim();
         if !text.is_empty() {
             lines.push(Line {
                 number: *number,

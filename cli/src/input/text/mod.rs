@@ -30,7 +30,8 @@ pub fn is_banner(line: &str) -> bool {
 
 /// The runs in these numbered lines, none of which is blank and only the first a banner.
 pub fn runs(numbered: &[(u64, String)]) -> Result<Vec<Run>> {
-    let lines = lines::unprefixed(numbered);
+    let decoded = lines::decoded(numbered);
+    let lines = lines::unprefixed(decoded.as_deref().unwrap_or(numbered));
     let runs = parser::runs(&lines)?;
     let notes = |runs: &[Run]| runs.iter().map(|run| run.notes.len()).sum::<usize>();
     // Mail breaks lines between words, and a terminal at a column. The figures tell which it was.

@@ -109,8 +109,9 @@ fn tiles(run: &Run) -> Vec<Tile> {
 
 fn events(run: &Run) -> Table {
     type Figure<'a> = &'a dyn Fn(&Stage, &Event) -> Option<f64>;
-    let ratio: fn(f64) -> String = |ratio| format!("{ratio:.1}");
-    let columns: [(&str, Figure, fn(f64) -> String); 10] = [
+    type Format = fn(f64) -> String;
+    let ratio: Format = |ratio| format!("{ratio:.1}");
+    let columns: [(&str, Figure, Format); 10] = [
         ("Calls", &|_, event| event.work.count.max, count),
         ("Time (s)", &|_, event| event.work.time.largest(), short),
         ("Max/min", &|_, event| event.work.time.ratio, ratio),

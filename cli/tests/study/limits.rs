@@ -73,3 +73,18 @@ fn a_code_that_scales_has_no_limit() {
         Value::Null
     );
 }
+
+#[test]
+fn a_large_problems_low_efficiency_is_parted_into_more_flops_and_slower_ones() {
+    let tool = Scratch::new();
+    for (ranks, size, time, flops) in
+        [(1, 1.0, 1.0, 1e9), (1, 8.0, 32.0, 16e9), (2, 8.0, 16.0, 8e9)]
+    {
+        let run = report(ranks, Some(size), &[("Solve", 1, 1.0, time, flops)]);
+        tool.write(&format!("{ranks}-{size}.json"), run.to_json());
+    }
+    assert_says(
+        &tool.text("scale ."),
+        "2.00 times the cheapest's flops for a unit of size, at 50% of its flop rate",
+    );
+}

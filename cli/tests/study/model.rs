@@ -42,6 +42,7 @@ fn a_bad_task_graph_is_refused_by_name() {
     assert_says(&error(TASKS.replace("a,1,", "a,1,b")), "none can start: a, b");
     assert_says(&error(TASKS.replace("b c", "b x")), "line 5: `d` comes after `x`");
     assert_says(&error(TASKS.replace("c,2", "b,2")), "line 4: `b` under `task` is there twice");
+    assert_says(&error(format!("{TASKS}Total,7,\n")), "looks like the sum");
     assert_says(&error(TASKS.replace("c,2", "c,-2")), "is negative");
 }
 

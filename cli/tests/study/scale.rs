@@ -29,6 +29,8 @@ fn repeats_give_error_bars() {
     // t = 4.303 for two degrees of freedom, and the logarithms deviate by 0.10038.
     assert_near(column(&csv, "time_high")[0], 10.0 * (4.303 * 0.10038 / 3_f64.sqrt()).exp(), 1e-4);
     assert!(column(&csv, "time_high")[1].is_nan());
+    let noisy = table([(1, 1.0, 8.0), (1, 1.0, 10.0), (1, 1.0, 12.0), (2, 1.0, 6.0)]);
+    assert_says(&noisy.text("scale t.csv"), "The repeats on 1 rank deviate by 20%");
 }
 
 #[test]

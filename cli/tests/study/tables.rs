@@ -23,6 +23,7 @@ fn every_usual_form_gives_the_same_study() {
         "| Ranks | Size | Time |\n|--:|--:|--:|\n| 2 | 1500000 | 1200.5 |\n| 1024 | 1500000 | 3.25 |\n",
         ",ranks,size,elapsed\r0,1024.0,1500000,00:00:03.25\r1,2.0,1500000,0:20:00.5\r",
         "ranks,size,time_s\n2,1500000,1200.5\nranks,size,time_s\n1024,1500000,3.25\nMeasured in March\n",
+        &format!("```csv\n{CLEAN}```\n"),
         &clean,
     ] {
         assert_eq!(study(table), clean, "{table}");
@@ -38,6 +39,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("1,10,5\n\n2,10,fast\n", "line 4: `fast` under `time` is not a number"),
         ("1,10,5\n2,10,\n", "line 3: the cell under `time` is empty"),
         ("1,10,5\n2,10,2,5\n", "line 3: 4 cells under 3 headings"),
+        ("1,10,5\n#REF!,10,5\n", "`#REF!` under `ranks`"),
         ("1,10,0\n", "must be above zero"),
         ("1.5,10,5\n", "is not a whole number"),
         ("1,10,\"1,234\"\n", "could be 1234 or 1.234"),

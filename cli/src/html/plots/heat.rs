@@ -73,8 +73,10 @@ pub fn plot(run: &Run, ranks: &[RankProfile]) -> Option<Plot> {
         times
     };
     let sharing = ranks.len().div_ceil(MOST_COLUMNS);
-    let names: Vec<_> =
-        events.iter().map(|(stage, event, _)| event_label(run, stage, event)).collect();
+    let names: Vec<_> = events
+        .iter()
+        .map(|(stage, event, _)| event_label(run.stages.len(), stage, event))
+        .collect();
     let left = names.iter().map(|name| width_of(name)).fold(0.0, f64::max).min(NAME_WIDTH) + 16.0;
     let (right, top) = (Canvas::WIDE - 80.0, 34.0);
     let bottom = top + ROW_HEIGHT * events.len() as f64;

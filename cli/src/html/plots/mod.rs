@@ -7,11 +7,10 @@ pub mod scaling;
 pub mod times;
 
 use crate::output::safe;
-use crate::run::Run;
 
-/// An event's name, with its stage where the run has several.
-fn event_label(run: &Run, stage: &str, event: &str) -> String {
-    match run.stages.len() {
+/// An event's name, with its stage where there are several `stages`.
+fn event_label(stages: usize, stage: &str, event: &str) -> String {
+    match stages {
         1 => safe::name(event),
         _ => format!("{} · {}", safe::name(event), safe::name(stage)),
     }

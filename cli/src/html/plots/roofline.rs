@@ -35,7 +35,7 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
                 .then(|| safe::name(&event.name)),
             tip: format!(
                 "{}: {} at {} flops a byte, for {}",
-                event_label(run, &stage.name, &event.name),
+                event_label(run.stages.len(), &stage.name, &event.name),
                 show_rate(rate.flops, "flop"),
                 short(balance),
                 seconds(time(event))

@@ -69,7 +69,7 @@ pub fn events(run: &Run) -> Option<Plot> {
     let rows = timed.into_iter().take(MOST_EVENTS).map(|(stage, event, time)| {
         let least = event.work.time.min().unwrap_or(time).min(time);
         Bar {
-            name: event_label(run, &stage.name, &event.name),
+            name: event_label(run.stages.len(), &stage.name, &event.name),
             values: vec![least, time - least],
             interval: None,
             note: note(run, time),

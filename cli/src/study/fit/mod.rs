@@ -20,7 +20,7 @@ pub const USUAL_NOISE: f64 = 0.05;
 const MOST_RESIDUAL: f64 = 0.15;
 
 /// A value with its 95% confidence interval.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Estimate {
     /// The best guess.
     pub value: f64,

@@ -96,6 +96,19 @@ fn read_graph(sheet: &Sheet) -> Result<(TaskGraph, Vec<&str>)> {
         }
         None => vec![1.0; sheet.rows.len()],
     };
+    if let Some((row, (last, others))) = sheet.rows.last().zip(costs.split_last()) {
+        let is_sum = (others.iter().sum::<f64>() / last - 1.0).abs() < 0.01;
+        if is_sum
+            && row.cell(after).is_empty()
+            && ["total", "sum"].contains(&&*row.cell(task).to_lowercase())
+        {
+            return Err(sheet.bad(
+                row,
+                task,
+                "looks like the sum of the rows above; take it out, or rename the task",
+            ));
+        }
+    }
     let names: Vec<_> = sheet.rows.iter().map(|row| row.cell(task)).collect();
     let mut graph = TaskGraph::new();
     let mut nodes = HashMap::new();

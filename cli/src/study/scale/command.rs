@@ -61,7 +61,7 @@ pub struct Options {
     #[arg(long, value_name = "TIME", value_parser = quantity::duration, help_heading = "Study")]
     turnaround: Option<f64>,
     /// How to print the study
-    #[arg(long, value_enum, default_value_t, help_heading = "Output")]
+    #[arg(long, short, value_enum, default_value_t, help_heading = "Output")]
     format: Format,
     /// Also save each plot as an SVG file in this folder
     #[arg(long, value_name = "FOLDER", help_heading = "Output")]

@@ -197,7 +197,8 @@ impl Search<'_> {
         // Where ranks wait is a symptom. The cause is the work around it that keeps the others busy.
         let is_cause = |pair: &&Pair| {
             let inside = large.iter().copied().filter(|inner| holds(pair, inner) && !waits(inner));
-            joint_loss(&self.nesting, inside) < EXPLAINED * pair.lost
+            pair.lost > USUAL_NOISE * pair.time
+                && joint_loss(&self.nesting, inside) < EXPLAINED * pair.lost
         };
         let limit = |pair: &Pair| {
             let mut callers: Vec<_> = large.iter().filter(|outer| holds(outer, pair)).collect();

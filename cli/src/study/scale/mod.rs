@@ -22,6 +22,7 @@ pub use size_up::{Reach, SizeUp};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
+use statrs::statistics::Statistics;
 
 use super::fit::Estimate;
 use super::formulas::scaling::Trial;
@@ -39,11 +40,11 @@ struct Sample {
     threads: u32,
     size: Option<f64>,
     time: f64,
-    run: Option<Run>,
+    run: Option<Box<Run>>,
 }
 
 /// The runs of one size on one number of ranks and threads.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Point {
     /// MPI ranks.
     pub ranks: u32,
@@ -55,6 +56,8 @@ pub struct Point {
     pub repeats: usize,
     /// Their mean seconds, with its 95% interval.
     pub time: Estimate,
+    /// Their standard deviation, as a share of the mean. Zero for one run.
+    pub deviation: f64,
     /// Size a second.
     pub rate: f64,
     /// Rank-seconds for a unit of size.
@@ -63,6 +66,8 @@ pub struct Point {
     pub efficiency: f64,
     /// The rate at full efficiency.
     pub ideal_rate: f64,
+    /// The flops of a run, where they were logged.
+    pub flops: Option<f64>,
     /// Rank-seconds beyond the work itself.
     pub overhead: f64,
     /// The least size that would hold the study's line of efficiency against that overhead.
@@ -128,6 +133,7 @@ impl Study {
             points.iter().map(|point| point.trial().unit_cost()).fold(f64::INFINITY, f64::min);
         for point in &mut points {
             let trial = point.trial();
+            point.flops = point.runs.first().and_then(|run| questions.scope.flops(run));
             point.rate = trial.rate();
             point.unit_cost = trial.unit_cost();
             point.efficiency = trial.efficiency(best_unit_cost);
@@ -155,6 +161,11 @@ impl Study {
         })
     }
 
+    /// The point with the least unit cost.
+    pub fn cheapest(&self) -> &Point {
+        self.points.iter().find(|point| point.efficiency == 1.0).unwrap_or(&self.points[0])
+    }
+
     /// Whether p counts threads as well as ranks.
     pub fn varies_threads(&self) -> bool {
         self.points.iter().any(|point| point.threads != 1)
@@ -175,7 +186,7 @@ impl Study {
     }
 }
 
-/// Joins the repeats.
+/// Joins the repeats. The metrics are left for when the least unit cost is known.
 fn points(mut samples: Vec<Sample>) -> Vec<Point> {
     // The bits of positive numbers sort as the numbers do.
     let key = |sample: &Sample| {
@@ -186,19 +197,22 @@ fn points(mut samples: Vec<Sample>) -> Vec<Point> {
         )
     };
     samples.sort_by_key(key);
-    let point = |repeats: &mut [Sample]| Point {
-        ranks: repeats[0].ranks,
-        threads: repeats[0].threads,
-        size: repeats[0].size.unwrap_or(1.0),
-        repeats: repeats.len(),
-        time: Estimate::mean(&repeats.iter().map(|sample| sample.time).collect::<Vec<_>>()),
-        rate: 0.0,
-        unit_cost: 0.0,
-        efficiency: 0.0,
-        ideal_rate: 0.0,
-        overhead: 0.0,
-        iso_size: 0.0,
-        runs: repeats.iter_mut().filter_map(|sample| sample.run.take()).collect(),
+    let point = |repeats: &mut [Sample]| {
+        let times: Vec<_> = repeats.iter().map(|sample| sample.time).collect();
+        let time = Estimate::mean(&times);
+        Point {
+            ranks: repeats[0].ranks,
+            threads: repeats[0].threads,
+            size: repeats[0].size.unwrap_or(1.0),
+            repeats: times.len(),
+            time,
+            deviation: if times.len() > 1 { times.std_dev() / time.value } else { 0.0 },
+            runs: repeats
+                .iter_mut()
+                .filter_map(|sample| sample.run.take().map(|run| *run))
+                .collect(),
+            ..Point::default()
+        }
     };
     samples.chunk_by_mut(|a, b| key(a) == key(b)).map(point).collect()
 }

@@ -10,6 +10,7 @@ use crate::output;
 
 /// Far above any table of runs or tasks, and small enough to hold in memory.
 const MOST_BYTES: u64 = 64 << 20;
+const MOST_ROWS: usize = 1_000_000;
 /// How far down a header is sought, under titles and notes.
 const MOST_TITLE_LINES: usize = 100;
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
@@ -78,7 +79,12 @@ impl Sheet {
                     );
                     sheet.rows = split(&text[offset..], separator, line + 1)
                         .filter(|row| sheet.holds_data(row))
+                        .take(MOST_ROWS + 1)
                         .collect();
+                    ensure!(
+                        sheet.rows.len() <= MOST_ROWS,
+                        "{name} is over the limit of {MOST_ROWS} rows"
+                    );
                     return Ok(Some(sheet));
                 }
             }
@@ -87,8 +93,13 @@ impl Sheet {
     }
 
     fn holds_data(&self, row: &Row) -> bool {
-        let is_rule = row.cells.iter().all(|cell| cell.chars().all(|c| "-=:+".contains(c)));
-        !is_rule && !row.cell(0).starts_with('#') && row.cells != self.header.cells
+        let is_rule = row.cells.iter().all(|cell| cell.chars().all(|c| "-=:+`".contains(c)));
+        // A spreadsheet's errors, such as #REF!, begin as a comment does.
+        let first = row.cell(0);
+        let is_error =
+            first == "#N/A" || (first.ends_with(['!', '?']) && !first.contains(char::is_lowercase));
+        let is_comment = first.starts_with('#') && !is_error;
+        !is_rule && !is_comment && row.cells != self.header.cells
     }
 
     /// The positions of the headings that have the column's most preferred name.

@@ -1,5 +1,7 @@
 //! What stops a series' scaling, in words.
 
+use flopsheet::report::MAIN_STAGE;
+
 use super::{Remark, workers};
 use crate::nesting::Kind;
 use crate::output::number::{count, percent, seconds, short};
@@ -64,6 +66,7 @@ fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
     if let Some(why) = limit.slower_calls.map(cause) {
         text += &match &limit.more_calls {
             Some(more) => format!(" Slower ones cost {}", seconds(limit.lost - more.lost)),
+            None if limit.slower_calls == Some(Cause::New) => " It is new".to_owned(),
             None => " The loss is in each call, not in more calls".to_owned(),
         };
         text += &if why.is_empty() { ".".to_owned() } else { format!(": {why}.") };
@@ -89,14 +92,20 @@ fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
     let mut stages: Vec<_> =
         limits.stages.iter().filter(|stage| stage.lost >= 0.05 * limits.lost).collect();
     stages.sort_by(|a, b| b.lost.total_cmp(&a.lost));
-    if limits.stages.len() > 1 && !stages.is_empty() {
+    if stages.iter().any(|stage| stage.stage != MAIN_STAGE) {
         let parts: Vec<_> = stages
             .iter()
             .map(|stage| format!("{} in {}", seconds(stage.lost), stage.stage))
             .collect();
         text += &format!(": {}", parts.join("; "));
     }
-    Remark::new("Time lost", text + ".")
+    let exceed = limits.events.iter().map(|limit| limit.lost).sum::<f64>() > 1.05 * limits.lost;
+    let ending = if exceed {
+        ". Each event is timed on its own slowest rank, so their losses add up to more."
+    } else {
+        "."
+    };
+    Remark::new("Time lost", text + ending)
 }
 
 pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {

@@ -12,8 +12,7 @@ use crate::study::section::{Remark, Section};
 /// How many runs there are, and the best of them.
 pub fn overview(study: &Study) -> String {
     let runs = study.points.iter().map(|point| point.repeats).sum();
-    let best =
-        study.points.iter().find(|point| point.efficiency == 1.0).unwrap_or(&study.points[0]);
+    let best = study.cheapest();
     format!(
         "{} at {}. Efficiency is against the cheapest, size {} on {}, which costs {} {}-seconds for a unit of size. Rate is size a second.",
         plural(runs, "run"),
@@ -115,6 +114,7 @@ fn of_series(study: &Study, series: &Series) -> Section {
     let rows: Vec<_> =
         series.steps.iter().map(|step| (&study.points[step.point], Some(step))).collect();
     let mut remarks = vec![efficiency(study, series)];
+    remarks.extend(noise(study, series));
     remarks.extend(superlinear(study, series));
     remarks.extend(limits::remarks(study, series));
     remarks.extend(fits::remarks(study, series));
@@ -133,7 +133,11 @@ fn efficiency(study: &Study, series: &Series) -> Remark {
     let mut text = match series.under_line_from {
         None => format!("It stays at {line} or more, up to {}.", workers(study, at(last))),
         Some(from) if from == first => {
-            format!("It is under {line} from this series' smallest run on.")
+            let why = against_cheapest(study, &study.points[series.steps[0].point]);
+            format!(
+                "It is under {line} from this series' smallest run on.{}",
+                why.unwrap_or_default()
+            )
         }
         Some(from) => {
             let before = series
@@ -160,6 +164,30 @@ fn efficiency(study: &Study, series: &Series) -> Remark {
         };
     }
     Remark::new("Efficiency", text)
+}
+
+/// Parts a run's low efficiency into more work, which is the algorithm's, and slower work.
+fn against_cheapest(study: &Study, point: &Point) -> Option<String> {
+    let flops_per_unit = |point: &Point| Some(point.flops? / point.size);
+    let work = flops_per_unit(point)? / flops_per_unit(study.cheapest())?;
+    Some(format!(
+        " That run does {} times the cheapest's flops for a unit of size, at {} of its flop rate on a {}.",
+        short(work),
+        percent(point.efficiency * work),
+        study.worker()
+    ))
+}
+
+fn noise(study: &Study, series: &Series) -> Option<Remark> {
+    let points = series.steps.iter().map(|step| &study.points[step.point]);
+    let worst = points.max_by(|a, b| a.deviation.total_cmp(&b.deviation))?;
+    let text = format!(
+        "The repeats on {} deviate by {}, where a quiet machine stays within {}. Was it shared, or were the ranks unbound?",
+        workers(study, worst.workers()),
+        percent(worst.deviation),
+        percent(USUAL_NOISE)
+    );
+    (worst.deviation > 2.0 * USUAL_NOISE).then(|| Remark::new("Noise", text))
 }
 
 fn superlinear(study: &Study, series: &Series) -> Option<Remark> {

@@ -36,7 +36,7 @@ pub fn samples(
     let mut assumptions = Vec::new();
     source.apply(&mut each, &mut assumptions)?;
     let mut samples: Vec<_> = each.into_iter().flatten().collect();
-    input::warn_of_notes(samples.iter().filter_map(|sample| sample.run.as_ref()));
+    input::warn_of_notes(samples.iter().filter_map(|sample| sample.run.as_deref()));
     drop_copies(&mut samples, &mut assumptions);
     count_threads(&mut samples, &mut assumptions);
     sizing.complete(&mut samples, &mut assumptions)?;
@@ -110,7 +110,7 @@ fn of_run(run: Run) -> Result<Sample> {
         threads: run.busy_threads().unwrap_or(1),
         size,
         time,
-        run: Some(run),
+        run: Some(Box::new(run)),
     })
 }
 
@@ -149,7 +149,7 @@ fn doubts(samples: &[Sample]) -> Vec<String> {
     };
     let doubt = |holds: &dyn Fn(&Run) -> bool, what: &str| {
         let found: Vec<_> =
-            samples.iter().filter(|sample| sample.run.as_ref().is_some_and(holds)).collect();
+            samples.iter().filter(|sample| sample.run.as_deref().is_some_and(holds)).collect();
         found.first().map(|first| {
             format!("{} ({} for one) {what}.", plural(found.len(), "run"), first.label)
         })

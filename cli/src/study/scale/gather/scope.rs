@@ -65,6 +65,22 @@ impl Scope {
         }
     }
 
+    /// Its flops in `run`, over all ranks. `None` where it logged none.
+    pub fn flops(&self, run: &Run) -> Option<f64> {
+        let of_stage = |stage: &Stage| match &self.event {
+            Some(name) => {
+                stage.event(name).map_or(Some(0.0), |event| run.total_flops(stage, event))
+            }
+            None => stage.work.flops.sum,
+        };
+        self.stages(run)
+            .ok()?
+            .into_iter()
+            .map(of_stage)
+            .sum::<Option<f64>>()
+            .filter(|&flops| flops > 0.0)
+    }
+
     /// Its seconds in a sample.
     pub(super) fn time(&self, sample: &Sample) -> Result<f64> {
         let label = &sample.label;

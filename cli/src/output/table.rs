@@ -54,15 +54,25 @@ impl Table {
 
     /// The header's line and then each row's, with `gap` spaces between columns.
     pub fn lines(&self, gap: usize) -> Vec<String> {
-        let cells = |row: &Vec<String>| -> Vec<String> {
+        // One huge name would otherwise widen every row, so its own is left out of the alignment.
+        const WIDEST: usize = 600;
+        let is_huge = |row: &[String]| row.iter().any(|cell| cell.len() > WIDEST);
+        let cells = |row: &[String]| -> Vec<String> {
             row.iter().map(|cell| safe::terminal(cell).into_owned()).collect()
         };
-        let mut table = Builder::from_iter(self.rows.iter().map(cells)).build();
+        let aligned = self.rows.iter().filter(|row| !is_huge(row)).map(|row| cells(row));
+        let mut table = Builder::from_iter(aligned).build();
         table.with(Style::empty()).with(Padding::new(0, gap, 0, 0)).with(Alignment::right());
         for &column in &self.left {
             table.modify(Columns::one(column), Alignment::left());
         }
-        table.to_string().split('\n').map(|line| line.trim_end_matches(' ').to_owned()).collect()
+        let text = table.to_string();
+        let mut aligned = text.split('\n');
+        let line = |row: &Vec<String>| match is_huge(row) {
+            true => cells(row).join(&" ".repeat(gap)),
+            false => aligned.next().unwrap_or_default().trim_end_matches(' ').to_owned(),
+        };
+        self.rows.iter().map(line).collect()
     }
 
     /// As a Markdown table.

@@ -143,6 +143,14 @@ fn names_stay_text_in_a_terminal_markdown_and_a_spreadsheet() {
 }
 
 #[test]
+fn one_huge_name_widens_only_its_own_row() {
+    let log = OLD.replace("Read the whole mesh", &"x".repeat(5000));
+    let text = show(&[], &log);
+    assert_eq!(text.lines().filter(|line| line.len() > 200).count(), 1);
+    assert!(read(&text).events().map(|row| row.1).eq(read(&log).events().map(|row| row.1)));
+}
+
+#[test]
 fn a_closed_pipe_is_no_error() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_flopsheet"));
     let mut child = command

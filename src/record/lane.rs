@@ -51,7 +51,7 @@ pub(crate) struct Lane {
     /// The main thread's lane, unless this is it.
     pub(super) follows: Option<&'static Lane>,
     pub(super) root: &'static Node,
-    serial: Solo,
+    pub(super) serial: Solo,
     pub(super) call: PendingCall,
     pub(super) heap: HeapShare,
     pub(super) detail: Detail,

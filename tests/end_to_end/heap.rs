@@ -1,0 +1,30 @@
+//! The programs' allocator: our wrapper, around one that tests can watch.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+pub static LOGS_ITSELF: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    pub static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+}
+
+struct Watched;
+
+unsafe impl GlobalAlloc for Watched {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        if LOGS_ITSELF.load(Relaxed) {
+            flopsheet::log_event!("Allocate", flopsheet::log_bytes(layout.size()));
+        }
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static HEAP: flopsheet::Allocator<Watched> = flopsheet::Allocator::new(Watched);

@@ -1,0 +1,47 @@
+//! Whole programs, each in a process of its own, since a process has one recorder.
+//!
+//! A test first gives its program to [`Test::program`]. The runner starts this same executable
+//! again, which calls the same test, and there that call runs the program and exits.
+#![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
+
+/// Lists a module's tests. One left out is reported as dead code.
+macro_rules! tests {
+    ($($(#[$only:meta])? $test:ident),* $(,)?) => {
+        pub const TESTS: $crate::Tests = &[$($(#[$only])? (concat!(module_path!(), "::", stringify!($test)), $test)),*];
+    };
+}
+
+mod heap;
+mod mock;
+#[cfg(feature = "mpi")]
+mod parallel;
+mod runner;
+mod serial;
+
+use libtest_mimic::{Arguments, Trial};
+use runner::Test;
+
+type Tests = &'static [(&'static str, fn(&Test))];
+
+fn main() {
+    let tests = serial::MODULES.iter();
+    #[cfg(feature = "mpi")]
+    let tests = tests.chain(parallel::MODULES);
+    let mut tests = tests.copied().flatten().map(|(path, test)| (path.trim_start_matches("end_to_end::"), *test));
+
+    if let Ok(wanted) = std::env::var(runner::PROGRAM_VARIABLE) {
+        let (name, test) = tests.find(|(name, _)| *name == wanted).expect("a known test");
+        return test(&Test { name, is_program: true });
+    }
+    let mut arguments = Arguments::from_args();
+    if cfg!(feature = "mpi") {
+        arguments.test_threads = Some(1); // Waiting ranks spin, and would starve another test's.
+    }
+    let trial = |(name, test): (&'static str, fn(&Test))| {
+        Trial::test(name, move || {
+            test(&Test { name, is_program: false });
+            Ok(())
+        })
+    };
+    libtest_mimic::run(&arguments, tests.map(trial).collect()).exit();
+}

@@ -1,0 +1,191 @@
+//! Work on other threads.
+
+use std::sync::Barrier;
+use std::thread;
+
+use flopsheet::report::{CallKind, MAIN_STAGE as MAIN, NoticeKind};
+use flopsheet::{Event, EventGuard, context, log_event, log_flops, log_stage};
+use rayon::prelude::*;
+
+use crate::Test;
+use crate::mock::spend;
+use crate::runner::{SUMMARY, assert_has};
+
+tests![
+    a_rayon_loop_works_for_the_main_thread,
+    a_context_names_the_parent,
+    a_stolen_task_stays_out_of_the_thiefs_events,
+    time_is_that_of_the_busiest_lane,
+    a_thread_with_a_stage_stands_apart,
+    short_lived_threads_reuse_their_lanes,
+    thread_locals_may_log_as_they_are_dropped,
+    snapshots_of_a_busy_thread_are_consistent,
+];
+
+fn on_thread(work: impl FnOnce() + Send) {
+    thread::scope(|scope| scope.spawn(work).join().unwrap());
+}
+
+fn a_rayon_loop_works_for_the_main_thread(test: &Test) {
+    let launch = test.program(|| {
+        flopsheet::init();
+        log_stage!("Solve");
+        for _ in 0..20 {
+            log_event!("MatMult", (0..1000).into_par_iter().for_each(|_| log_flops(2)));
+            log_event!("PCApply", (0..500).into_par_iter().for_each(|_| log_event!("Block", log_flops(1))));
+        }
+        log_flops(50_000);
+    });
+    let outcome = launch.args(&[SUMMARY]).succeed();
+    let flops = ["MatMult", "PCApply", "Block"].map(|event| outcome.figures("Solve", event)[2]);
+    assert_eq!(flops, [40_000.0, 10_000.0, 10_000.0]);
+    assert_eq!(outcome.figures("Solve", "Block")[0], 10_000.0);
+    assert_has(&outcome.stdout, "had open: 5.000e+04 flops (50.0% of all) and 10000 calls");
+}
+
+fn a_context_names_the_parent(test: &Test) {
+    fn split(depth: u32) {
+        log_event!("Split");
+        let splitting = context();
+        let half = || {
+            let _entered = splitting.enter();
+            if depth == 0 { log_flops(1) } else { split(depth - 1) }
+        };
+        rayon::join(half, half);
+    }
+    let launch = test.program(|| {
+        flopsheet::init();
+        log_stage!("Solve");
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+        pool.install(|| log_event!("Factor", split(9)));
+    });
+    let outcome = launch.args(&[SUMMARY]).succeed();
+    let ([calls, split_time, flops], factor) = (outcome.figures("Solve", "Split"), outcome.figures("Solve", "Factor"));
+    assert_eq!((calls, flops, factor[2]), (1023.0, 1024.0, 1024.0));
+    assert!(split_time <= factor[1]);
+}
+
+fn a_stolen_task_stays_out_of_the_thiefs_events(test: &Test) {
+    let outcome = test.mocked(|| {
+        let other = log_stage!("Other", log_event!("Owner", context()));
+        log_event!("Thief");
+        log_flops(1);
+        let _entered = other.enter();
+        log_event!("Task", { log_flops(10); spend(2) });
+    });
+    assert_eq!(outcome.figures(MAIN, "Thief"), [1.0, 2.0, 1.0]);
+    assert_eq!(outcome.figures("Other", "Owner"), [1.0, 0.0, 10.0]);
+    assert_eq!(outcome.figures("Other", "Task"), [1.0, 2.0, 10.0]);
+    assert_eq!(outcome.report().profile.totals.work.time.max, 2.0);
+}
+
+fn time_is_that_of_the_busiest_lane(test: &Test) {
+    let outcome = test.mocked(|| {
+        log_event!("Loop");
+        let (turn, both) = (Barrier::new(2), Barrier::new(2));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                log_event!("Kernel", spend(3));
+                turn.wait();
+                both.wait();
+            });
+            scope.spawn(|| {
+                turn.wait();
+                log_event!("Kernel", log_event!("Kernel", spend(5)));
+                both.wait();
+            });
+        });
+    });
+    assert_eq!(outcome.figures(MAIN, "Kernel"), [3.0, 5.0, 0.0]);
+    let calls = outcome.report().profile.calls;
+    assert_eq!(calls.iter().find(|call| call.kind == CallKind::OtherThreads).unwrap().time.max, 8.0);
+    assert_eq!(outcome.section("Call tree:")[1], "Loop 1 8.000e+00 100.0% 8.000e+00 8.000e+00 100.0%");
+    assert_eq!(outcome.rows("Ranks:"), ["Ranks: 1, with 3 threads"]);
+}
+
+fn a_thread_with_a_stage_stands_apart(test: &Test) {
+    let outcome = test.mocked(|| {
+        log_event!("Solve");
+        on_thread(|| log_stage!("Output", log_event!("Write", { log_flops(7); spend(1) })));
+    });
+    assert_eq!(outcome.figures(MAIN, "Solve"), [1.0, 1.0, 0.0]);
+    assert_eq!(outcome.figures("Output", "Write"), [1.0, 1.0, 7.0]);
+    assert_eq!(outcome.report().profile.totals.credited_flops.max, 0.0);
+}
+
+fn short_lived_threads_reuse_their_lanes(test: &Test) {
+    let launch = test.program(|| {
+        flopsheet::init();
+        let resident_after = |threads| {
+            (0..threads).for_each(|_| thread::spawn(|| log_event!("Task", log_flops(1))).join().unwrap());
+            flopsheet::snapshot().unwrap().profile.totals.peak_resident
+        };
+        let early = resident_after(1000);
+        assert!(resident_after(99_000) - early < 2e6);
+    });
+    let outcome = launch.args(&[SUMMARY]).succeed();
+    let [count, _, flops] = outcome.figures(MAIN, "Task");
+    assert_eq!((count, flops, outcome.report().profile.totals.threads.max), (1e5, 1e5, 2.0));
+}
+
+fn thread_locals_may_log_as_they_are_dropped(test: &Test) {
+    struct Cache;
+    impl Drop for Cache {
+        fn drop(&mut self) {
+            log_event!("Flush", log_flops(1));
+        }
+    }
+    thread_local! {
+        static EARLY: Cache = const { Cache };
+        static LATE: Cache = const { Cache };
+        static HELD: EventGuard = Event::named("Held").begin();
+    }
+    let outcome = test.mocked(|| {
+        for _ in 0..50 {
+            on_thread(|| {
+                EARLY.with(|_| {});
+                HELD.with(|_| spend(1));
+                LATE.with(|_| {});
+            });
+            on_thread(|| EARLY.with(|_| {}));
+        }
+        on_thread(|| std::mem::forget(Event::named("Forgotten").begin()));
+        spend(1);
+    });
+    assert_eq!(outcome.figures(MAIN, "Flush"), [150.0, 0.0, 150.0]);
+    assert_eq!(outcome.figures(MAIN, "Held")[..2], [50.0, 50.0]);
+    assert_eq!(outcome.figures(MAIN, "Forgotten"), [1.0, 0.0, 0.0]);
+    assert_eq!(outcome.notices(), [(NoticeKind::LeftOpen, 1)]);
+    assert_eq!(outcome.report().profile.totals.threads.max, 2.0);
+}
+
+/// The main thread meets so many paths that it recycles its nodes under the other's eyes.
+fn snapshots_of_a_busy_thread_are_consistent(test: &Test) {
+    let launch = test.program(|| {
+        flopsheet::init();
+        let events: Vec<_> = (0..60).map(|number| Event::named(&number.to_string())).collect();
+        let done = std::sync::atomic::AtomicBool::new(false);
+        log_event!("All");
+        let helped = thread::scope(|scope| {
+            let helper = scope.spawn(|| {
+                let mut helped = 0;
+                while !done.load(std::sync::atomic::Ordering::Relaxed) {
+                    (0..1000).for_each(|_| log_flops(1));
+                    helped += 1000;
+                    let profile = flopsheet::snapshot().unwrap().profile;
+                    let all = profile.stages[0].event("All").unwrap();
+                    assert!(all.count == 1.0 && all.work.time <= profile.totals.work.time);
+                }
+                helped
+            });
+            for (a, b) in events.iter().flat_map(|a| events.iter().map(move |b| (a, b))) {
+                log_event!(a, log_event!(b, events.iter().for_each(|c| log_event!(c, log_flops(1)))));
+            }
+            done.store(true, std::sync::atomic::Ordering::Relaxed);
+            helper.join().unwrap()
+        });
+        let report = flopsheet::finalize().unwrap();
+        assert_eq!(report.event(MAIN, "All").unwrap().work.flops.max, f64::from(216_000 + helped));
+    });
+    launch.args(&["--log-summary=/dev/null"]).succeed();
+}

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::{compare, diagnose, output, show, study};
+use crate::{compare, diagnose, output, preload, show, study};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,6 +23,7 @@ enum Command {
     Show(show::Show),
     Compare(compare::Compare),
     Diagnose(diagnose::Diagnose),
+    Run(preload::Run),
     #[command(flatten)]
     Study(study::Command),
     /// Print the script that completes these commands in a shell
@@ -43,6 +44,7 @@ pub fn main() -> ExitCode {
         Command::Show(show) => show.run(),
         Command::Compare(compare) => compare.run(),
         Command::Diagnose(diagnose) => diagnose.run(),
+        Command::Run(run) => run.run(),
         Command::Study(study) => study.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();

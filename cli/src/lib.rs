@@ -7,6 +7,7 @@ pub mod html;
 pub mod input;
 pub mod nesting;
 pub mod output;
+pub mod preload;
 pub mod run;
 pub mod show;
 pub mod study;

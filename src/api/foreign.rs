@@ -1,14 +1,49 @@
 //! What the bindings for other languages need beyond the public API.
 
+mod label;
+mod open_calls;
+
+use std::ffi::OsString;
+
+pub use label::{Label, LabelKind};
+pub use open_calls::{Resting, end_latest_stage};
+
+#[cfg(wraps_mpi)]
+pub use crate::copies::preload::{check_one_mpi, expose_wrappers};
+pub use crate::copies::{RUN_VARIABLE, recorder_table};
 use crate::report::NoticeKind;
 use crate::session::command::Command;
+use crate::{Error, options, os};
 
 /// Counts something that a binding had to repair, for the report's notices.
 pub fn note(kind: NoticeKind, example: &str) {
     Command::Note(kind, example.to_owned()).perform();
 }
 
-/// Collective. Lets ranks reduce where MPI started before this library was loaded.
+/// Collective, if logging is on. Lets ranks reduce where MPI started out of this library's sight.
 pub fn join_running_mpi() {
-    Command::JoinRunningMpi.perform();
+    if is_logging() {
+        Command::JoinRunningMpi.perform();
+    }
+}
+
+/// Whether logging has started and not yet ended.
+pub fn is_logging() -> bool {
+    crate::copies::host().map_or_else(crate::record::gate::is_recording, |host| host.is_recording())
+}
+
+/// As [`init`](crate::init), for arguments without the program's name. Gives those that are not
+/// ours. PETSc's spellings are left alone if `leave_to_petsc`, or if PETSc is in the process.
+///
+/// # Errors
+/// As [`Options::parse`](crate::Options::parse) and [`start`](crate::Options::start).
+pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> Result<Vec<OsString>, Error> {
+    let (settings, others) = options::from_words(arguments.into_iter(), leave_to_petsc);
+    options::start(settings?, !leave_to_petsc)?;
+    Ok(others)
+}
+
+/// One line on standard error, with our name before it.
+pub fn say(text: &str) {
+    os::say(text);
 }

@@ -1,23 +1,36 @@
 //! Finding the copies in this process.
 //!
-//! A symbol would not do: a Rust program exports none, and Python loads its modules privately. So
-//! each copy leaves an ELF note, named `flopsheet`, whose type is the table's version and whose
-//! content is the table's distance from it. The loader lists the notes of all that it has loaded.
+//! The C library exports its table as `flopsheet_recorder_v1`. But a Rust program exports no symbol,
+//! and Python loads its modules privately. So each copy also leaves an ELF note, named `flopsheet`,
+//! whose type is the table's version and whose content is the table's distance from it. The loader
+//! lists the notes of all that it has loaded.
 
-use super::table::Table;
+use super::table::{OURS, Table, VERSION};
+
+/// In the order of loading, where that is known. One may come twice.
+pub(super) fn tables() -> Vec<&'static Table> {
+    noted().into_iter().chain(exported()).chain([&OURS]).collect()
+}
+
+fn exported() -> Option<&'static Table> {
+    const _: () = assert!(VERSION == 1, "the symbol's name holds the version");
+    // SAFETY: the name is a C string, and what has that name is a function of this signature.
+    unsafe {
+        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"flopsheet_recorder_v1".as_ptr());
+        let table: Option<extern "C" fn() -> &'static Table> = std::mem::transmute(symbol);
+        table.map(|table| table())
+    }
+}
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-pub(super) fn tables() -> Vec<&'static Table> {
+fn noted() -> Vec<&'static Table> {
     Vec::new()
 }
 
-/// In the order of loading.
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #[inline(never)]
-pub(super) fn tables() -> Vec<&'static Table> {
+fn noted() -> Vec<&'static Table> {
     use std::ffi::{c_int, c_void};
-
-    use super::table::{OURS, VERSION};
 
     /// The note's sizes, type and padded name.
     const HEADING: [[u8; 4]; 6] = [

@@ -6,17 +6,30 @@
 #![allow(unsafe_code)]
 
 mod find;
+#[cfg(wraps_mpi)]
+mod loaded;
+#[cfg(wraps_mpi)]
+pub(crate) mod preload;
 mod table;
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use once_cell::race::OnceRef;
 
+use crate::record::aside::Aside;
 use crate::record::names::{Kind, Name};
 use crate::record::probe::Leaf;
 use crate::record::{Measure, Quantity, Scope, Tag, gate, lanes};
 use crate::session::command::{Command, Reply};
 use table::{OURS, Table};
+
+/// Set by `flopsheet run` to the id of its process, and taken away when MPI starts.
+pub const RUN_VARIABLE: &str = "FLOPSHEET_RUN";
+
+/// This copy's table, for the shared library to export.
+pub fn recorder_table() -> *const std::ffi::c_void {
+    std::ptr::from_ref(&OURS).cast()
+}
 
 /// The copy that records, when it is another.
 #[derive(Clone, Copy)]
@@ -25,9 +38,14 @@ pub(crate) struct Host(&'static Table);
 /// `None` if this copy records.
 #[inline]
 pub(crate) fn host() -> Option<Host> {
-    static CHOSEN: OnceRef<Table> = OnceRef::new();
-    let table = CHOSEN.get_or_init(choose);
+    let table = chosen();
     (!std::ptr::eq(table, &OURS)).then_some(Host(table))
+}
+
+#[inline]
+fn chosen() -> &'static Table {
+    static CHOSEN: OnceRef<Table> = OnceRef::new();
+    CHOSEN.get_or_init(choose)
 }
 
 /// One that was chosen before; or else the first with MPI; or else the first to be loaded.
@@ -90,6 +108,18 @@ impl Host {
             path.iter().map(|scope| [self.name(scope.name), self.name(scope.home)]).collect();
         // SAFETY: the pointer and length are the vector's, and the addresses are the host's.
         unsafe { (self.0.enter)(path.as_ptr(), path.len()) }
+    }
+
+    pub fn set_aside(self, tag: Tag) -> Aside {
+        (self.0.set_aside)(tag)
+    }
+
+    pub fn take_up(self, aside: Aside) {
+        (self.0.take_up)(aside);
+    }
+
+    pub fn is_recording(self) -> bool {
+        (self.0.is_recording)()
     }
 
     pub fn perform(self, command: &Command) -> Reply {

@@ -3,9 +3,10 @@
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
+use crate::record::aside::{self, Aside};
 use crate::record::names::{Kind, Name};
 use crate::record::probe::{self, Leaf};
-use crate::record::{Measure, Quantity, Scope, Tag};
+use crate::record::{Measure, Quantity, Scope, Tag, gate};
 use crate::session::command::{Command, Reply};
 
 pub(super) const VERSION: u32 = 1;
@@ -24,6 +25,9 @@ pub(super) struct Table {
     pub add: extern "C" fn(measure: u8, whole: u64, real: f64),
     pub add_to_leaf: unsafe extern "C" fn(leaf: u8, name: usize, whole: u64, real: f64) -> bool,
     pub enter: unsafe extern "C" fn(names_and_homes: *const [usize; 2], length: usize) -> Tag,
+    pub set_aside: extern "C" fn(Tag) -> Aside,
+    pub take_up: extern "C" fn(Aside),
+    pub is_recording: extern "C" fn() -> bool,
     /// Takes a [`Command`] as JSON.
     pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut Reply),
 }
@@ -37,6 +41,9 @@ pub(super) static OURS: Table = Table {
     add,
     add_to_leaf,
     enter,
+    set_aside,
+    take_up,
+    is_recording,
     perform,
 };
 
@@ -93,6 +100,18 @@ unsafe extern "C" fn enter(path: *const [usize; 2], length: usize) -> Tag {
             .collect()
     };
     probe::enter(&path)
+}
+
+extern "C" fn set_aside(tag: Tag) -> Aside {
+    aside::set_aside(tag)
+}
+
+extern "C" fn take_up(aside: Aside) {
+    aside::take_up(aside);
+}
+
+extern "C" fn is_recording() -> bool {
+    gate::is_recording()
 }
 
 unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut Reply) {

@@ -40,6 +40,7 @@ interpose!(MPI_Abort(comm: MPI_Comm, status: c_int), |next| {
 });
 
 fn initialize(start_mpi: impl FnOnce() -> c_int) -> c_int {
+    copies::preload::before_mpi_starts();
     if copies::host().is_some() {
         return start_mpi();
     }
@@ -78,8 +79,9 @@ fn join(is_wrapped: bool) {
 
     // SAFETY: MPI has started.
     let all = unsafe { Channel::on(world()) };
-    let can_talk = !settings.local
-        && (all.ranks == 1 || !launcher::runs_several_programs() || roll_call::all_answer(all));
+    // A rank that joins late can't know that the others will.
+    let all_come = is_wrapped && !launcher::runs_several_programs();
+    let can_talk = !settings.local && (all.ranks == 1 || all_come || roll_call::all_answer(all));
     let agreed = can_talk.then(|| {
         // SAFETY: every rank is here.
         let channel = unsafe { Channel::beside(world()) };

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-pub(crate) use parse::from_process;
+pub(crate) use parse::{from_process, from_words};
 pub(crate) use settings::{Output, Settings};
 
 use crate::Error;

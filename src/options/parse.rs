@@ -194,10 +194,19 @@ pub(super) fn from_environment() -> Result<Settings, Error> {
 pub(crate) fn from_process() -> (Result<Settings, Error>, Vec<OsString>) {
     let mut words = std::env::args_os();
     let program = words.next();
-    let (settings, others) = split(words, !os::has_symbol(c"PetscInitialize"));
+    let (settings, others) = from_words(words, false);
+    (settings, program.into_iter().chain(others).collect())
+}
+
+/// As [`from_process`], for arguments without the program's name.
+pub(crate) fn from_words(
+    words: impl Iterator<Item = OsString>,
+    leave_to_petsc: bool,
+) -> (Result<Settings, Error>, Vec<OsString>) {
+    let (settings, others) = split(words, !leave_to_petsc && !os::has_symbol(c"PetscInitialize"));
     let settings = settings.and_then(|mut settings| {
         settings.fill_from(&from_environment()?);
         Ok(settings)
     });
-    (settings, program.into_iter().chain(others).collect())
+    (settings, others)
 }

@@ -3,6 +3,7 @@
 //! A probe must cost little more than its two clock reads. So each thread writes only to a lane of
 //! its own, work goes only to the innermost node, and all sums and units wait for the report.
 
+pub(crate) mod aside;
 mod cells;
 mod children;
 pub(crate) mod clock;

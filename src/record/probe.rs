@@ -62,7 +62,7 @@ pub(crate) fn add(measure: Measure, quantity: Quantity) {
 
 /// Runs `here` on this thread's lane, or `there` if another copy of the library records.
 #[inline(always)]
-fn route<R>(
+pub(super) fn route<R>(
     there: impl FnOnce(copies::Host) -> R,
     here: impl FnOnce(&'static Lane) -> R,
 ) -> Option<R> {

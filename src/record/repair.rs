@@ -12,7 +12,7 @@ use super::workers::{Scope, scopes_of};
 use crate::os;
 use crate::report::NoticeKind;
 
-enum Suspended {
+pub(super) enum Suspended {
     Scope { scope: Scope, tag: Tag, repeats: u64, carried: u64, heap: HeapMarks },
     Context { path: Vec<Scope>, tag: Tag },
 }
@@ -101,7 +101,7 @@ impl Lane {
     }
 
     /// Innermost first.
-    fn suspend_down_to(&self, base: &Node, now: u64) -> Vec<Suspended> {
+    pub(super) fn suspend_down_to(&self, base: &Node, now: u64) -> Vec<Suspended> {
         let frames: Vec<_> = self.frames().take_while(|node| !std::ptr::eq(*node, base)).collect();
         let suspend = |node: &'static Node| {
             let tag = Tag::of(node);
@@ -123,7 +123,7 @@ impl Lane {
         frames.into_iter().map(suspend).collect()
     }
 
-    fn resume(&self, suspended: Vec<Suspended>, now: u64) {
+    pub(super) fn resume(&self, suspended: Vec<Suspended>, now: u64) {
         for frame in suspended.into_iter().rev() {
             match frame {
                 Suspended::Context { path, tag } => self.enter_as(&path, tag),

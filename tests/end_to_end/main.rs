@@ -27,7 +27,10 @@ fn main() {
     let tests = serial::MODULES.iter();
     #[cfg(feature = "mpi")]
     let tests = tests.chain(parallel::MODULES);
-    let mut tests = tests.copied().flatten().map(|(path, test)| (path.trim_start_matches("end_to_end::"), *test));
+    let mut tests = tests
+        .copied()
+        .flatten()
+        .map(|(path, test)| (path.trim_start_matches("end_to_end::"), *test));
 
     if let Ok(wanted) = std::env::var(runner::PROGRAM_VARIABLE) {
         let (name, test) = tests.find(|(name, _)| *name == wanted).expect("a known test");

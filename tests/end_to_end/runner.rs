@@ -99,14 +99,21 @@ impl Launch {
         let stream = |name| File::create(streams.path().join(name)).unwrap();
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]).current_dir(&folder).process_group(0);
-        command.env_remove("FLOPSHEET_OPTIONS").env_remove("RUST_BACKTRACE").envs(self.variables.clone());
+        command
+            .env_remove("FLOPSHEET_OPTIONS")
+            .env_remove("RUST_BACKTRACE")
+            .envs(self.variables.clone());
         // A shell's background job ignores SIGINT, and a test must not depend on how it was started.
         let prepare = || unsafe {
             libc::signal(libc::SIGINT, libc::SIG_DFL);
             libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
             Ok(())
         };
-        let child = unsafe { command.pre_exec(prepare) }.stdin(Stdio::null()).stdout(stream("out")).stderr(stream("err")).spawn();
+        let child = unsafe { command.pre_exec(prepare) }
+            .stdin(Stdio::null())
+            .stdout(stream("out"))
+            .stderr(stream("err"))
+            .spawn();
         Running { child: Reaped(child.unwrap()), folder, streams }
     }
 
@@ -117,7 +124,13 @@ impl Launch {
     #[track_caller]
     pub fn succeed(&self) -> Outcome {
         let outcome = self.run();
-        assert!(outcome.status.success(), "{}\n{}\n{}", outcome.status, outcome.stdout, outcome.stderr);
+        assert!(
+            outcome.status.success(),
+            "{}\n{}\n{}",
+            outcome.status,
+            outcome.stdout,
+            outcome.stderr
+        );
         outcome
     }
 }
@@ -145,7 +158,9 @@ pub struct Running {
 impl Running {
     /// Waits for [`say_ready`], and gives the id of the process that said it.
     pub fn ready(&self, name: impl std::fmt::Display) -> i32 {
-        let process = || fs::read_to_string(self.folder.path().join(format!("ready-{name}"))).ok()?.parse().ok();
+        let process = || {
+            fs::read_to_string(self.folder.path().join(format!("ready-{name}"))).ok()?.parse().ok()
+        };
         wait_until("the program to be ready", || process().is_some());
         process().unwrap()
     }
@@ -157,14 +172,22 @@ impl Running {
 
     pub fn wait(mut self) -> Outcome {
         wait_until("the program to end", || self.child.0.try_wait().unwrap().is_some());
-        let text = |name| String::from_utf8_lossy(&fs::read(self.streams.path().join(name)).unwrap()).into_owned();
-        Outcome { status: self.child.0.wait().unwrap(), stdout: text("out"), stderr: text("err"), folder: self.folder }
+        let text = |name| {
+            String::from_utf8_lossy(&fs::read(self.streams.path().join(name)).unwrap()).into_owned()
+        };
+        Outcome {
+            status: self.child.0.wait().unwrap(),
+            stdout: text("out"),
+            stderr: text("err"),
+            folder: self.folder,
+        }
     }
 }
 
 pub fn ranks_folder(folder: &Path) -> Option<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let mut folders: Vec<_> = paths.filter(|path| path.extension().is_some_and(|end| end == "ranks")).collect();
+    let mut folders: Vec<_> =
+        paths.filter(|path| path.extension().is_some_and(|end| end == "ranks")).collect();
     assert!(folders.len() <= 1, "{folders:?}");
     folders.pop()
 }
@@ -185,7 +208,9 @@ impl Outcome {
 
     /// Sorted, and without the marks of [`say_ready`].
     pub fn files(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = fs::read_dir(&self.folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         let mut names: Vec<_> = names.filter(|name| !name.starts_with("ready-")).collect();
         names.sort();
         names
@@ -199,13 +224,17 @@ impl Outcome {
     /// The report from the `.ranks` folder.
     #[track_caller]
     pub fn saved(&self) -> Report {
-        let folder = ranks_folder(self.folder.path()).unwrap_or_else(|| panic!("no snapshots\n{}", self.stderr));
+        let folder = ranks_folder(self.folder.path())
+            .unwrap_or_else(|| panic!("no snapshots\n{}", self.stderr));
         Report::from_ranks_folder(folder).unwrap()
     }
 
     #[track_caller]
     pub fn event(&self, stage: &str, event: &str) -> EventRow<Stat> {
-        self.report().event(stage, event).unwrap_or_else(|| panic!("no {event} in {stage}\n{}", self.stdout)).clone()
+        self.report()
+            .event(stage, event)
+            .unwrap_or_else(|| panic!("no {event} in {stage}\n{}", self.stdout))
+            .clone()
     }
 
     /// The greatest count, time and flops of an event.

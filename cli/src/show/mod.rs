@@ -9,6 +9,7 @@ mod tree;
 
 pub use anonymize::anonymize;
 pub use select::{Selection, SortKey};
+pub use sheets::{Column, columns};
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -6,7 +6,8 @@ use crate::output::number::{count, full, known, short};
 use crate::output::{Table, safe};
 use crate::run::{Event, Run};
 
-type Column = (&'static str, fn(&Event) -> Option<f64>);
+/// A figure's name, and how to get it.
+pub type Column = (&'static str, fn(&Event) -> Option<f64>);
 
 /// Those that the library's CSV has too go by the same names.
 const COLUMNS: [Column; 24] = [
@@ -50,12 +51,16 @@ const RARE_COLUMNS: [Column; 10] = [
     ("gpu_flop_percent", |event| event.gpu.as_ref()?.flop_share),
 ];
 
-pub fn csv(runs: &[Run]) -> String {
+/// The figures of a row of CSV for these runs.
+pub fn columns(runs: &[Run]) -> Vec<Column> {
     let is_used = |column: &Column| {
         runs.iter().flat_map(Run::events).any(|(_, event)| column.1(event).is_some())
     };
-    let columns: Vec<Column> =
-        COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect();
+    COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect()
+}
+
+pub fn csv(runs: &[Run]) -> String {
+    let columns = columns(runs);
     let mut table = Table::new(
         ["run", "ranks", "stage", "event"].into_iter().chain(columns.iter().map(|column| column.0)),
     );

@@ -93,7 +93,12 @@ fn nothing_wraps_or_goes_negative(test: &Test) {
     assert_eq!(outcome.figures(MAIN, "Back"), [2.0, 7.0, 0.0]);
     assert_eq!(outcome.report().profile.totals.work.time.max, DAYS_30 + 7.0);
     assert_eq!(outcome.notices(), [(ClockSteppedBack, 1)]);
-    assert!(!outcome.stdout.split_whitespace().any(|word| word.parse::<f64>().is_ok_and(|number| number < 0.0)));
+    assert!(
+        !outcome
+            .stdout
+            .split_whitespace()
+            .any(|word| word.parse::<f64>().is_ok_and(|number| number < 0.0))
+    );
 }
 
 fn bad_amounts_are_left_out(test: &Test) {
@@ -131,7 +136,10 @@ fn any_order_of_init_and_finalize_gives_one_report(test: &Test) {
     for (case, events, flops) in [("none", 0, 0.0), ("events", 1, 2.0)] {
         let outcome = launch.case(case).args(&[SUMMARY]).succeed();
         let profile = outcome.report().profile;
-        assert_eq!((profile.stages[0].events.len(), profile.totals.work.flops.max), (events, flops));
+        assert_eq!(
+            (profile.stages[0].events.len(), profile.totals.work.flops.max),
+            (events, flops)
+        );
         assert_eq!(outcome.rows("Summary of Stages:").len(), 1);
         assert!(!outcome.stdout.contains("nan"));
     }
@@ -153,7 +161,10 @@ fn a_probe_in_the_allocator_is_harmless(test: &Test) {
         flopsheet::init();
         crate::heap::LOGS_ITSELF.store(true, std::sync::atomic::Ordering::Relaxed);
         for number in 0..100 {
-            log_event!(Event::named(&format!("Event {number}")), drop(std::hint::black_box(Box::new(1))));
+            log_event!(
+                Event::named(&format!("Event {number}")),
+                drop(std::hint::black_box(Box::new(1)))
+            );
         }
     });
     let outcome = launch.args(&[SUMMARY]).succeed();

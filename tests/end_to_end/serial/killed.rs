@@ -53,11 +53,20 @@ fn assert_stopped_in_step(report: &Report, cause: &str) {
 fn a_signal_saves_the_profile_and_still_kills(test: &Test) {
     let launch = test.program(|| {
         flopsheet::init();
-        std::thread::spawn(|| log_stage!("Output", loop { std::thread::park() }));
+        std::thread::spawn(|| {
+            log_stage!(
+                "Output",
+                loop {
+                    std::thread::park()
+                }
+            )
+        });
         wait_until("the thread", || flopsheet::Stage::named("Output").figures().is_some());
         solve_until(spin);
     });
-    for (signal, name) in [(SIGTERM, "SIGTERM"), (SIGINT, "SIGINT"), (SIGXCPU, "SIGXCPU"), (SIGABRT, "SIGABRT")] {
+    for (signal, name) in
+        [(SIGTERM, "SIGTERM"), (SIGINT, "SIGINT"), (SIGXCPU, "SIGXCPU"), (SIGABRT, "SIGABRT")]
+    {
         let running = launch.args(&[SUMMARY]).spawn();
         running.ready(0);
         let outcome = running.signal(signal);
@@ -65,7 +74,10 @@ fn a_signal_saves_the_profile_and_still_kills(test: &Test) {
         assert_stopped_in_step(&outcome.saved(), name);
         assert_eq!(outcome.saved(), outcome.report());
         let stood = outcome.section("Where the ranks stood");
-        assert!(stood[0].starts_with("rank 0: Solve > Step for ") && stood[1].starts_with("rank 0, another thread: Output for "));
+        assert!(
+            stood[0].starts_with("rank 0: Solve > Step for ")
+                && stood[1].starts_with("rank 0, another thread: Output for ")
+        );
         assert_eq!(outcome.stderr.lines().count(), 1);
         assert_has(&outcome.stderr, &format!("{}\n", outcome.files()[0]));
         assert!(outcome.files()[0].starts_with("report-"));
@@ -80,11 +92,18 @@ fn a_fatal_panic_shows_what_was_open(test: &Test) {
         (case() == "hook after").then(hook);
         solve_until(|| panic!("diverged"));
     });
-    for (case, message) in [("", "diverged"), ("hook before", "the program's hook"), ("hook after", "the program's hook")] {
+    for (case, message) in [
+        ("", "diverged"),
+        ("hook before", "the program's hook"),
+        ("hook after", "the program's hook"),
+    ] {
         let outcome = launch.case(case).args(&[SUMMARY]).run();
         assert_eq!(outcome.status.code(), Some(101));
         assert_has(&outcome.stderr, message);
-        assert_eq!((outcome.rows("Step").len(), outcome.saved().event("Solve", "Step").unwrap().count.max), (1, 4.0));
+        assert_eq!(
+            (outcome.rows("Step").len(), outcome.saved().event("Solve", "Step").unwrap().count.max),
+            (1, 4.0)
+        );
         if case != "hook after" && cfg!(target_env = "gnu") {
             assert_stopped_in_step(&outcome.saved(), "a panic");
         }
@@ -93,7 +112,10 @@ fn a_fatal_panic_shows_what_was_open(test: &Test) {
 
 fn a_caught_panic_ends_as_a_normal_run(test: &Test) {
     let outcome = test.mocked(|| _ = std::panic::catch_unwind(|| solve_until(|| panic!("retry"))));
-    assert_eq!((outcome.files(), outcome.report().is_partial()), (vec!["report.json".to_owned()], false));
+    assert_eq!(
+        (outcome.files(), outcome.report().is_partial()),
+        (vec!["report.json".to_owned()], false)
+    );
 }
 
 static HANDLED: AtomicBool = AtomicBool::new(false);
@@ -101,7 +123,8 @@ static EARLIER: AtomicUsize = AtomicUsize::new(0);
 
 /// Installs `handler` before or after `init`, as the case says, and waits until ours is on top.
 fn init_with(handler: extern "C" fn(c_int)) {
-    let install = || EARLIER.store(unsafe { libc::signal(SIGTERM, handler as sighandler_t) }, Relaxed);
+    let install =
+        || EARLIER.store(unsafe { libc::signal(SIGTERM, handler as sighandler_t) }, Relaxed);
     case().starts_with("before").then(install);
     flopsheet::init();
     case().starts_with("after").then(install);
@@ -118,7 +141,8 @@ fn a_program_may_handle_the_signal_and_go_on(test: &Test) {
     }
     /// As the signal-hook crate does.
     extern "C" fn note_and_chain(signal: c_int) {
-        let earlier: extern "C" fn(c_int, usize, usize) = unsafe { std::mem::transmute(EARLIER.load(Relaxed)) };
+        let earlier: extern "C" fn(c_int, usize, usize) =
+            unsafe { std::mem::transmute(EARLIER.load(Relaxed)) };
         earlier(signal, 0, 0);
         note(signal);
     }
@@ -136,8 +160,14 @@ fn a_program_may_handle_the_signal_and_go_on(test: &Test) {
         running.ready(0);
         let outcome = running.signal(SIGTERM);
         assert!(outcome.status.success(), "{case}: {}", outcome.stderr);
-        assert_eq!((outcome.rows("Checkpoint").len(), outcome.rows("Summary of Stages").len()), (1, 1));
-        assert_eq!((outcome.files(), outcome.report().is_partial()), (vec!["report.json".to_owned()], false));
+        assert_eq!(
+            (outcome.rows("Checkpoint").len(), outcome.rows("Summary of Stages").len()),
+            (1, 1)
+        );
+        assert_eq!(
+            (outcome.files(), outcome.report().is_partial()),
+            (vec!["report.json".to_owned()], false)
+        );
     }
 }
 
@@ -159,7 +189,8 @@ fn a_programs_handler_may_end_it(test: &Test) {
         let running = launch.case(case).args(&[SUMMARY]).spawn();
         running.ready(0);
         let outcome = running.signal(SIGTERM);
-        let expected = if case.ends_with("raising") { (None, Some(SIGTERM)) } else { (Some(7), None) };
+        let expected =
+            if case.ends_with("raising") { (None, Some(SIGTERM)) } else { (Some(7), None) };
         assert_eq!((outcome.status.code(), outcome.status.signal()), expected, "{case}");
         assert_stopped_in_step(&outcome.saved(), "SIGTERM");
     }
@@ -174,8 +205,15 @@ fn periodic_snapshots_outlast_any_death(test: &Test) {
     for signal in [SIGKILL, SIGSEGV] {
         let running = launch.spawn();
         let process = running.ready(0);
-        let seconds = || Some(Report::from_ranks_folder(ranks_folder(running.folder.path())?).ok()?.standings[0].least_seconds);
-        wait_until("a fresh snapshot of the running job", || seconds().is_some_and(|seconds| seconds > 0.1));
+        let seconds = || {
+            Some(
+                Report::from_ranks_folder(ranks_folder(running.folder.path())?).ok()?.standings[0]
+                    .least_seconds,
+            )
+        };
+        wait_until("a fresh snapshot of the running job", || {
+            seconds().is_some_and(|seconds| seconds > 0.1)
+        });
         // Rust's own handler takes the first SIGSEGV that is no real fault.
         unsafe { libc::kill(process, signal) };
         sleep(50);
@@ -194,7 +232,10 @@ fn kills_at_random_moments_tear_no_file(test: &Test) {
         say_ready(0);
         for round in 0.. {
             // New paths, allocation and the state's lock are where a signal could do harm.
-            log_event!(events[round % 20], log_event!(events[round / 20 % 20], log_flops(vec![1; round % 5000].len())));
+            log_event!(
+                events[round % 20],
+                log_event!(events[round / 20 % 20], log_flops(vec![1; round % 5000].len()))
+            );
             flopsheet::set_metadata("round", round);
         }
     });
@@ -203,7 +244,10 @@ fn kills_at_random_moments_tear_no_file(test: &Test) {
         let signal = [SIGKILL, SIGTERM][kill % 2];
         let running = launch.args(&["--log-summary=report.json", "--log-every=0.001"]).spawn();
         running.ready(0);
-        wait_until("a snapshot", || ranks_folder(running.folder.path()).is_some_and(|folder| folder.join("rank-0.json").exists()));
+        wait_until("a snapshot", || {
+            ranks_folder(running.folder.path())
+                .is_some_and(|folder| folder.join("rank-0.json").exists())
+        });
         random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         std::thread::sleep(std::time::Duration::from_micros((random >> 40) % 12_000));
         let outcome = running.signal(signal);
@@ -211,7 +255,10 @@ fn kills_at_random_moments_tear_no_file(test: &Test) {
         assert_eq!(outcome.status.signal(), Some(signal));
         assert!(saved.notices.iter().all(|notice| notice.kind != NoticeKind::DamagedSnapshot));
         if signal == SIGTERM {
-            assert_eq!((saved.causes[0].0.as_str(), outcome.figures(MAIN, "All")[0]), ("SIGTERM", 1.0));
+            assert_eq!(
+                (saved.causes[0].0.as_str(), outcome.figures(MAIN, "All")[0]),
+                ("SIGTERM", 1.0)
+            );
         }
     }
 }
@@ -219,7 +266,11 @@ fn kills_at_random_moments_tear_no_file(test: &Test) {
 fn a_forked_child_writes_nothing(test: &Test) {
     let launch = test.program(|| {
         flopsheet::init();
-        let ends: [fn(); 3] = [|| {}, || assert!(flopsheet::finalize().is_none()), || _ = unsafe { libc::raise(SIGTERM) }];
+        let ends: [fn(); 3] = [
+            || {},
+            || assert!(flopsheet::finalize().is_none()),
+            || _ = unsafe { libc::raise(SIGTERM) },
+        ];
         for (end, expected) in ends.into_iter().zip([0, 0, SIGTERM]) {
             let (child, mut status) = (unsafe { libc::fork() }, 0);
             if child == 0 {
@@ -231,7 +282,14 @@ fn a_forked_child_writes_nothing(test: &Test) {
         }
     });
     let outcome = launch.args(&[SUMMARY]).succeed();
-    assert_eq!((outcome.rows("Summary of Stages").len(), outcome.rows("Child").len(), outcome.stderr.as_str()), (1, 0, ""));
+    assert_eq!(
+        (
+            outcome.rows("Summary of Stages").len(),
+            outcome.rows("Child").len(),
+            outcome.stderr.as_str()
+        ),
+        (1, 0, "")
+    );
 }
 
 fn local_mode_always_saves(test: &Test) {

@@ -33,13 +33,27 @@ fn the_table_has_known_figures(test: &Test) {
         spend(1);
         log_flops(1_000_000);
     });
-    let unmeasured = if cfg!(feature = "mpi") { ("0.0e+00 0.0e+00 0.0e+00", "0 0 0") } else { ("n/a n/a n/a", "n/a n/a n/a") };
+    let unmeasured = if cfg!(feature = "mpi") {
+        ("0.0e+00 0.0e+00 0.0e+00", "0 0 0")
+    } else {
+        ("n/a n/a n/a", "n/a n/a n/a")
+    };
     let (traffic, shares) = unmeasured;
-    assert_eq!(outcome.rows("MatMult"), [format!("MatMult 3 1.0 6.0000e+00 1.0 9.00e+06 1.0 {traffic} 75 90 {shares} 86 90 {shares} 2")]);
+    assert_eq!(
+        outcome.rows("MatMult"),
+        [format!(
+            "MatMult 3 1.0 6.0000e+00 1.0 9.00e+06 1.0 {traffic} 75 90 {shares} 86 90 {shares} 2"
+        )]
+    );
     assert_eq!(outcome.rows("Time (sec):"), ["Time (sec): 8.000e+00 1.000 8.000e+00"]);
     assert_eq!(outcome.rows("Flops/sec:"), ["Flops/sec: 1.250e+06 1.000 1.250e+06 1.250e+06"]);
-    assert!(outcome.rows(" 1: Solve:")[0].starts_with("1: Solve: 7.0000e+00 87.5% 1.0000e+07 100.0%"));
-    assert_eq!(outcome.rows("--- Event Stage"), ["--- Event Stage 0: Main Stage", "--- Event Stage 1: Solve"]);
+    assert!(
+        outcome.rows(" 1: Solve:")[0].starts_with("1: Solve: 7.0000e+00 87.5% 1.0000e+07 100.0%")
+    );
+    assert_eq!(
+        outcome.rows("--- Event Stage"),
+        ["--- Event Stage 0: Main Stage", "--- Event Stage 1: Solve"]
+    );
     assert_eq!(outcome.notices(), []);
     assert!(outcome.stdout.lines().all(|line| line == line.trim_end()));
 }
@@ -57,7 +71,10 @@ fn an_event_includes_the_stages_inside_it(test: &Test) {
     assert_eq!(outcome.figures("Outer", "Step"), [1.0, 4.0, 40.0]);
     let (report, in_stage) = (outcome.report(), outcome.event("Outer", "Step").in_stage);
     assert_eq!((in_stage.time, in_stage.flops), (1.0, 10.0));
-    assert_eq!(["Outer", "Inner"].map(|stage| report.stage(stage).unwrap().work.time.max), [1.0, 3.0]);
+    assert_eq!(
+        ["Outer", "Inner"].map(|stage| report.stage(stage).unwrap().work.time.max),
+        [1.0, 3.0]
+    );
 }
 
 fn recursion_counts_at_its_outermost_call(test: &Test) {
@@ -99,7 +116,9 @@ fn one_call_site_may_meet_several_names(test: &Test) {
         }
     });
     let outcome = outcome.args(&[SUMMARY]).succeed();
-    for (name, flops) in [("Single", 8.0), ("Double", 16.0), ("MatMultAdd", 20.0), ("MatMult", 14.0), ("", 0.0)] {
+    for (name, flops) in
+        [("Single", 8.0), ("Double", 16.0), ("MatMultAdd", 20.0), ("MatMult", 14.0), ("", 0.0)]
+    {
         let [count, _, logged] = outcome.figures(MAIN, name);
         assert_eq!((count, logged), (2.0, flops), "{name}");
     }
@@ -158,9 +177,13 @@ fn the_real_clock_measures_seconds(test: &Test) {
         println!("{} {}", inner.as_secs_f64(), outer.elapsed().as_secs_f64());
     });
     let outcome = launch.args(&["--log-summary=report.json"]).succeed();
-    let bounds: Vec<f64> = outcome.stdout.split_whitespace().map(|bound| bound.parse().unwrap()).collect();
+    let bounds: Vec<f64> =
+        outcome.stdout.split_whitespace().map(|bound| bound.parse().unwrap()).collect();
     let [count, time, _] = outcome.figures(MAIN, "Sleep");
-    assert!(count == 2.0 && (0.999 * bounds[0]..1.001 * bounds[1]).contains(&time), "{time} {bounds:?}");
+    assert!(
+        count == 2.0 && (0.999 * bounds[0]..1.001 * bounds[1]).contains(&time),
+        "{time} {bounds:?}"
+    );
 }
 
 fn the_header_describes_the_run(test: &Test) {

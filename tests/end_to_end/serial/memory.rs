@@ -27,13 +27,16 @@ fn heap(outcome: &Outcome, stage: &str, event: &str) -> [f64; 3] {
 
 fn the_heap_is_counted_to_the_byte(test: &Test) {
     let outcome = test.mocked_with(&["--log-memory"], || {
-        let matrix = log_stage!("Setup", log_event!("Assemble", {
-            let matrix = bytes(1000);
-            for _ in 0..2 {
-                log_event!("Scratch", drop(bytes(500_000)));
-            }
-            matrix
-        }));
+        let matrix = log_stage!(
+            "Setup",
+            log_event!("Assemble", {
+                let matrix = bytes(1000);
+                for _ in 0..2 {
+                    log_event!("Scratch", drop(bytes(500_000)));
+                }
+                matrix
+            })
+        );
         log_event!("Free", drop(matrix));
     });
     assert_eq!(heap(&outcome, "Setup", "Assemble"), [1_001_000.0, 1000.0, 501_000.0]);
@@ -47,10 +50,15 @@ fn workers_allocations_reach_the_main_threads_event(test: &Test) {
         log_event!("Parallel");
         let both = std::sync::Barrier::new(2);
         let hold = || drop((bytes(4_000_000), both.wait()));
-        std::thread::scope(|scope| [scope.spawn(hold), scope.spawn(hold)].map(|thread| thread.join().unwrap()));
+        std::thread::scope(|scope| {
+            [scope.spawn(hold), scope.spawn(hold)].map(|thread| thread.join().unwrap())
+        });
     });
     let [allocated, kept, peak] = heap(&outcome, MAIN, "Parallel");
-    assert!((8e6..8.01e6).contains(&allocated) && kept.abs() < 1e4 && (8e6..8.1e6).contains(&peak), "{allocated} {kept} {peak}");
+    assert!(
+        (8e6..8.01e6).contains(&allocated) && kept.abs() < 1e4 && (8e6..8.1e6).contains(&peak),
+        "{allocated} {kept} {peak}"
+    );
     assert_eq!(outcome.report().profile.totals.threads.max, 1.0);
 }
 
@@ -62,7 +70,15 @@ fn resident_memory_grows_where_pages_are_touched(test: &Test) {
         std::mem::forget(grid);
     });
     let report = outcome.report();
-    let growth = [report.event(MAIN, "Reserve").unwrap().memory, report.profile.stages[0].memory, report.event("Fill", "Touch").unwrap().memory, report.profile.stages[1].memory];
-    assert_eq!(growth.map(|memory| (memory.unwrap().resident_growth.max / 25e6).round()), [0.0, 0.0, 2.0, 2.0]);
+    let growth = [
+        report.event(MAIN, "Reserve").unwrap().memory,
+        report.profile.stages[0].memory,
+        report.event("Fill", "Touch").unwrap().memory,
+        report.profile.stages[1].memory,
+    ];
+    assert_eq!(
+        growth.map(|memory| (memory.unwrap().resident_growth.max / 25e6).round()),
+        [0.0, 0.0, 2.0, 2.0]
+    );
     assert!((5e7..1e8).contains(&report.profile.totals.peak_resident.max));
 }

@@ -31,16 +31,33 @@ fn with_no_option_nothing_happens(test: &Test) {
         let handler = |signal| unsafe { libc::signal(signal, libc::SIG_DFL) };
         flopsheet::init();
         log_event!("Work", {});
-        assert_eq!([libc::SIGTERM, libc::SIGINT, libc::SIGXCPU, libc::SIGABRT].map(handler), [libc::SIG_DFL; 4]);
+        assert_eq!(
+            [libc::SIGTERM, libc::SIGINT, libc::SIGXCPU, libc::SIGABRT].map(handler),
+            [libc::SIG_DFL; 4]
+        );
         assert!(std::fs::read_dir("/proc/self/task").map_or(1, Iterator::count) == 1);
         assert!(flopsheet::snapshot().is_none() && flopsheet::finalize().is_none());
     });
     let outcome = launch.succeed();
-    assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str(), outcome.files().len()), ("", "", 0));
+    assert_eq!(
+        (outcome.stdout.as_str(), outcome.stderr.as_str(), outcome.files().len()),
+        ("", "", 0)
+    );
 }
 
 fn the_program_keeps_its_own_arguments(test: &Test) {
-    let words = ["--log-level", "3", "--log-summary", "in.txt", "--log-every", "9", "-log_view", "x", "--", "--log-memory"];
+    let words = [
+        "--log-level",
+        "3",
+        "--log-summary",
+        "in.txt",
+        "--log-every",
+        "9",
+        "-log_view",
+        "x",
+        "--",
+        "--log-memory",
+    ];
     let outcome = printing_arguments(test).args(&words).succeed();
     assert_eq!(outcome.rows("arguments:"), ["arguments: --log-level 3 in.txt x -- --log-memory"]);
     assert_eq!((outcome.rows("Work").len(), outcome.rows("Memory:").len()), (1, 0));
@@ -60,25 +77,41 @@ fn bad_options_end_the_program_at_once(test: &Test) {
         ("--log-memory=yes", "takes no value"),
         ("-log_view=:a:ascii_xml", "ascii_csv"),
     ];
-    let in_environment = [("--log-sumary", "`--log-sumary` is not one of"), ("'--log-summary", "quote"), ("--log-summary=a --log-trace=a", "two outputs")];
+    let in_environment = [
+        ("--log-sumary", "`--log-sumary` is not one of"),
+        ("'--log-summary", "quote"),
+        ("--log-summary=a --log-trace=a", "two outputs"),
+    ];
     let launches = on_command_line.map(|(word, cause)| (launch.args(&[word]), cause)).into_iter();
-    for (launch, cause) in launches.chain(in_environment.map(|(text, cause)| (launch.env("FLOPSHEET_OPTIONS", text), cause))) {
+    for (launch, cause) in launches
+        .chain(in_environment.map(|(text, cause)| (launch.env("FLOPSHEET_OPTIONS", text), cause)))
+    {
         let outcome = launch.run();
         assert_has(&outcome.stderr, cause);
-        assert_eq!((outcome.status.code(), outcome.stdout.as_str(), outcome.files().len()), (Some(2), "", 0));
+        assert_eq!(
+            (outcome.status.code(), outcome.stdout.as_str(), outcome.files().len()),
+            (Some(2), "", 0)
+        );
     }
 }
 
 fn the_environment_gives_options_too(test: &Test) {
-    let launch = printing_arguments(test).env("FLOPSHEET_OPTIONS", " --log-summary='my run.CSV'\t--log-per-rank\r\n");
+    let launch = printing_arguments(test)
+        .env("FLOPSHEET_OPTIONS", " --log-summary='my run.CSV'\t--log-per-rank\r\n");
     assert!(launch.succeed().file("my run.CSV").starts_with("run,ranks,"));
     let outcome = launch.args(&["--log-summary=report.json"]).succeed();
-    assert_eq!((outcome.files(), outcome.report().per_rank.len()), (vec!["report.json".to_owned()], 1));
+    assert_eq!(
+        (outcome.files(), outcome.report().per_rank.len()),
+        (vec!["report.json".to_owned()], 1)
+    );
 }
 
 fn the_builder_reads_no_arguments(test: &Test) {
     let launch = test.program(|| {
-        assert_has(&Options::new().summary_to("absent/a.txt").start().unwrap_err().to_string(), "can't write");
+        assert_has(
+            &Options::new().summary_to("absent/a.txt").start().unwrap_err().to_string(),
+            "can't write",
+        );
         Options::new().summary_to("built.folded").start().unwrap();
     });
     let outcome = launch.args(&["--log-summary=given.json", "--log-every=never"]).succeed();
@@ -87,18 +120,29 @@ fn the_builder_reads_no_arguments(test: &Test) {
 
 fn petscs_spellings_work(test: &Test) {
     let launch = printing_arguments(test);
-    for words in [&["-log_summary"][..], &["-log_view"], &["-log_view", ":"], &["-log_view", "ascii:stdout"]] {
+    for words in
+        [&["-log_summary"][..], &["-log_view"], &["-log_view", ":"], &["-log_view", "ascii:stdout"]]
+    {
         assert_eq!(launch.args(words).succeed().rows("Work").len(), 1, "{words:?}");
     }
-    let outcome = launch.args(&["-log_view", ":a.json", "-log_view_memory", "-log_sync", "-log_exclude", "vec,mat"]).succeed();
+    let outcome = launch
+        .args(&["-log_view", ":a.json", "-log_view_memory", "-log_sync", "-log_exclude", "vec,mat"])
+        .succeed();
     assert_eq!(outcome.stdout, "arguments: \n");
-    ["\nMemory:", "Sync\n", "named no class or event of this program (2 times: vec)"].iter().for_each(|part| assert_has(&outcome.file("a.json"), part));
+    ["\nMemory:", "Sync\n", "named no class or event of this program (2 times: vec)"]
+        .iter()
+        .for_each(|part| assert_has(&outcome.file("a.json"), part));
 }
 
 fn a_launcher_without_mpi_overwrites_nothing(test: &Test) {
     let launch = printing_arguments(test).args(&["--log-summary=run.txt"]);
-    for [rank, size] in [["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"], ["PMI_RANK", "PMI_SIZE"], ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS"]] {
-        let [first, last] = ["0", "2"].map(|number| launch.env(rank, number).env(size, "3").succeed());
+    for [rank, size] in [
+        ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"],
+        ["PMI_RANK", "PMI_SIZE"],
+        ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS"],
+    ] {
+        let [first, last] =
+            ["0", "2"].map(|number| launch.env(rank, number).env(size, "3").succeed());
         if cfg!(feature = "mpi") {
             // The program never starts MPI, so the ranks can only leave snapshots.
             assert_eq!(last.saved().missing().to_string(), "0-1");
@@ -123,8 +167,13 @@ fn options_flatten_into_clap(test: &Test) {
         arguments.profiling.start().unwrap();
         flopsheet::set_metadata("mesh", arguments.mesh);
     });
-    let outcome = launch.args(&["--log-summary", "wing.msh", "--log-summary=report.json", "--log-per-rank"]).succeed();
-    assert_eq!((outcome.rows("Metadata:"), outcome.report().per_rank.len()), (vec!["Metadata: mesh = wing.msh".to_owned()], 1));
+    let outcome = launch
+        .args(&["--log-summary", "wing.msh", "--log-summary=report.json", "--log-per-rank"])
+        .succeed();
+    assert_eq!(
+        (outcome.rows("Metadata:"), outcome.report().per_rank.len()),
+        (vec!["Metadata: mesh = wing.msh".to_owned()], 1)
+    );
     assert_has(&launch.args(&["--help"]).succeed().stdout, "--log-summary[=<FILE,...>]");
     assert_has(&launch.args(&["wing.msh", "--log-every=-1"]).run().stderr, "above zero");
     assert_eq!(launch.args(&["wing.msh"]).succeed().stdout, "");

@@ -22,12 +22,19 @@ tests![
 ];
 
 fn records(text: &str) -> Vec<Vec<String>> {
-    let mut reader = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes());
     reader.records().map(|record| record.unwrap().iter().map(str::to_owned).collect()).collect()
 }
 
 fn one_run_gives_every_format(test: &Test) {
-    let options = ["--log-summary=a.csv,a.folded,a.log", "-log_view", ":p.csv:ascii_csv", "-log_view", ":p.txt:ascii_flamegraph"];
+    let options = [
+        "--log-summary=a.csv,a.folded,a.log",
+        "-log_view",
+        ":p.csv:ascii_csv",
+        "-log_view",
+        ":p.txt:ascii_flamegraph",
+    ];
     let outcome = test.mocked_with(&options, || {
         spend(0.000_000_4);
         log_stage!("Solve");
@@ -42,9 +49,16 @@ fn one_run_gives_every_format(test: &Test) {
     assert_eq!(outcome.file("a.log"), outcome.stdout);
 
     let table = records(&outcome.file("a.csv"));
-    assert_eq!(table[0][..13].join(","), "run,ranks,stage,event,count,count_ratio,time,time_ratio,flop,flop_ratio,messages,avg_len,reductions");
-    let (ours, petscs) = if cfg!(feature = "mpi") { ("0,0,0", "0,0,0") } else { (",,", "NaN,NaN,NaN") };
-    assert_eq!(table[1][1..13].join(","), format!("1,Solve,MatMult,1,1,1.5000004,1,3000000,1,{ours}"));
+    assert_eq!(
+        table[0][..13].join(","),
+        "run,ranks,stage,event,count,count_ratio,time,time_ratio,flop,flop_ratio,messages,avg_len,reductions"
+    );
+    let (ours, petscs) =
+        if cfg!(feature = "mpi") { ("0,0,0", "0,0,0") } else { (",,", "NaN,NaN,NaN") };
+    assert_eq!(
+        table[1][1..13].join(","),
+        format!("1,Solve,MatMult,1,1,1.5000004,1,3000000,1,{ours}")
+    );
     assert!(table.iter().all(|row| row.len() == table[0].len()));
 
     // Rounded one by one, these would come to a microsecond less than the run.
@@ -59,29 +73,70 @@ fn one_run_gives_every_format(test: &Test) {
 
 fn odd_names() -> Vec<String> {
     let names = [
-        "a,b", "a\"b", "a;b", "<b>", "a\nb", "a\\nb", "a b", "a  b", "a\tb", "a\u{a0}b", " a", "a ", "a", "", "\\u{}", "\x1b[31mred",
-        "=1+1", "'=1+1", "@SUM(A1)", "-1", "行列積", "ضرب", "e\u{301}", "\u{202e}evil", "--- Event Stage 9: x", "\u{9b}2J",
+        "a,b",
+        "a\"b",
+        "a;b",
+        "<b>",
+        "a\nb",
+        "a\\nb",
+        "a b",
+        "a  b",
+        "a\tb",
+        "a\u{a0}b",
+        " a",
+        "a ",
+        "a",
+        "",
+        "\\u{}",
+        "\x1b[31mred",
+        "=1+1",
+        "'=1+1",
+        "@SUM(A1)",
+        "-1",
+        "行列積",
+        "ضرب",
+        "e\u{301}",
+        "\u{202e}evil",
+        "--- Event Stage 9: x",
+        "\u{9b}2J",
     ];
     names.into_iter().map(str::to_owned).chain(["long".repeat(125)]).collect()
 }
 
 fn odd_names_stay_distinct_aligned_and_plain(test: &Test) {
-    let outcome = test.mocked_with(&["--log-summary=a.csv,a.folded", "--log-trace=trace.json"], || {
-        log_stage!(Stage::named("=S;\n\x1b"));
-        flopsheet::set_metadata("\x1b[2J", "\r\n");
-        odd_names().iter().for_each(|name| log_event!(Event::named(name), { spend(1); log_flops(-1) }));
-    });
+    let outcome =
+        test.mocked_with(&["--log-summary=a.csv,a.folded", "--log-trace=trace.json"], || {
+            log_stage!(Stage::named("=S;\n\x1b"));
+            flopsheet::set_metadata("\x1b[2J", "\r\n");
+            odd_names().iter().for_each(|name| {
+                log_event!(Event::named(name), {
+                    spend(1);
+                    log_flops(-1)
+                })
+            });
+        });
     let names = odd_names();
     for text in [&outcome.stdout, &outcome.file("a.csv"), &outcome.file("a.folded")] {
         assert!(!text.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'));
     }
 
-    let rows: Vec<_> = outcome.stdout.lines().skip_while(|line| !line.starts_with("--- Event Stage 1")).skip(2).take(names.len()).collect();
+    let rows: Vec<_> = outcome
+        .stdout
+        .lines()
+        .skip_while(|line| !line.starts_with("--- Event Stage 1"))
+        .skip(2)
+        .take(names.len())
+        .collect();
     assert!(rows.iter().all(|row| get_line_width(row) == get_line_width(rows[0])));
-    let shown = rows.iter().map(|row| escape::unescape(row[..row.find(" 1   1.0 ").unwrap()].trim_end()));
+    let shown =
+        rows.iter().map(|row| escape::unescape(row[..row.find(" 1   1.0 ").unwrap()].trim_end()));
     assert_eq!(shown.collect::<Vec<_>>(), names);
 
-    let cells: BTreeSet<_> = records(&outcome.file("a.csv")).into_iter().skip(1).flat_map(|row| row[2..4].to_vec()).collect();
+    let cells: BTreeSet<_> = records(&outcome.file("a.csv"))
+        .into_iter()
+        .skip(1)
+        .flat_map(|row| row[2..4].to_vec())
+        .collect();
     assert_eq!(cells.len(), names.len() + 1);
     assert!(cells.iter().all(|cell| !cell.starts_with(['=', '+', '-', '@'])));
 
@@ -105,7 +160,10 @@ fn a_failed_output_goes_to_standard_error(test: &Test) {
             // A limit on the size of files stands in for a disk that fills. Standard error fits.
             "disk fills" => unsafe {
                 (0..9).for_each(|stage| log_stage!(Stage::named(&stage.to_string()), {}));
-                libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 6500, rlim_max: 6500 });
+                libc::setrlimit(
+                    libc::RLIMIT_FSIZE,
+                    &libc::rlimit { rlim_cur: 6500, rlim_max: 6500 },
+                );
             },
             // SIGPIPE has its default effect, as in a C program.
             "closed pipe" => unsafe {
@@ -127,7 +185,9 @@ fn a_failed_output_goes_to_standard_error(test: &Test) {
     ];
     for (case, file, cause) in cases {
         let outcome = launch.case(case).args(&[&format!("--log-summary={file}")]).succeed();
-        [cause, "the report goes to standard error", "\nWork "].iter().for_each(|part| assert_has(&outcome.stderr, part));
+        [cause, "the report goes to standard error", "\nWork "]
+            .iter()
+            .for_each(|part| assert_has(&outcome.stderr, part));
         if case == "disk fills" {
             assert_eq!(outcome.file("out/old.json"), "the last run");
             assert_eq!(std::fs::read_dir(outcome.folder.path().join("out")).unwrap().count(), 1);
@@ -151,7 +211,8 @@ fn a_link_and_a_stream_are_not_replaced(test: &Test) {
 /// Each call's name, process, thread, start and length in seconds.
 pub fn calls(trace: &str) -> Vec<(String, u64, u64, f64, f64)> {
     let trace: Value = serde_json::from_str(trace).unwrap();
-    let calls = trace["traceEvents"].as_array().unwrap().iter().filter(|record| record["ph"] == "X");
+    let calls =
+        trace["traceEvents"].as_array().unwrap().iter().filter(|record| record["ph"] == "X");
     let call = |call: &Value| {
         let [process, thread] = ["pid", "tid"].map(|id| call[id].as_u64().unwrap());
         let [start, length] = ["ts", "dur"].map(|time| call[time].as_f64().unwrap() / 1e6);
@@ -173,7 +234,10 @@ fn the_timeline_has_a_track_for_each_thread(test: &Test) {
         std::thread::spawn(|| log_event!("Task", spend(4))).join().unwrap();
     });
     let expected = [("Solve", 1, 1.0, 16.0), ("Step", 1, 1.0, 12.0), ("Task", 2, 13.0, 4.0)];
-    assert_eq!(calls(&outcome.file("trace.json")), expected.map(|(name, thread, start, length)| (name.to_owned(), 1, thread, start, length)));
+    assert_eq!(
+        calls(&outcome.file("trace.json")),
+        expected.map(|(name, thread, start, length)| (name.to_owned(), 1, thread, start, length))
+    );
 }
 
 fn a_full_timeline_keeps_the_longest_calls(test: &Test) {

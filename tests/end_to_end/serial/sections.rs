@@ -24,7 +24,10 @@ fn the_call_tree_adds_up(test: &Test) {
         spend(4);
         log_event!("KSPSolve");
         spend(10);
-        log_event!("PCApply", { spend(20); log_event!("MatMult", spend(10)) });
+        log_event!("PCApply", {
+            spend(20);
+            log_event!("MatMult", spend(10))
+        });
         log_event!("MatMult", spend(50));
         for name in ["VecSet", "VecCopy"] {
             log_event!(name, spend(0.5));
@@ -56,7 +59,10 @@ fn one_slow_call_differs_from_many(test: &Test) {
             });
         }
     });
-    let expected = ["Spiky 0 1.000e-03 2.000e-03 1.010e-01 9.950e-03 n/a n/a", "Steady 0 2.000e-03 2.000e-03 2.000e-03 0.000e+00 4.00 0.125"];
+    let expected = [
+        "Spiky 0 1.000e-03 2.000e-03 1.010e-01 9.950e-03 n/a n/a",
+        "Steady 0 2.000e-03 2.000e-03 2.000e-03 0.000e+00 4.00 0.125",
+    ];
     assert_eq!(outcome.section("Single calls")[1..], expected);
 }
 
@@ -70,7 +76,10 @@ fn counters_are_reduced_like_flops(test: &Test) {
         log_event!("Adapt", cells.add(10));
         std::thread::spawn(move || cells.add(100)).join().unwrap();
     });
-    assert_eq!(outcome.section("Counters")[1..], ["1: Refine cells 115 1.0 115 5.750e+01", "1: Adapt cells 110 1.0 110 5.500e+01"]);
+    assert_eq!(
+        outcome.section("Counters")[1..],
+        ["1: Refine cells 115 1.0 115 5.750e+01", "1: Adapt cells 110 1.0 110 5.500e+01"]
+    );
 }
 
 fn objects_are_counted_by_class_and_stage(test: &Test) {
@@ -78,14 +87,18 @@ fn objects_are_counted_by_class_and_stage(test: &Test) {
         let (vectors, matrices) = (Class::named("Vec"), Class::named("Mat"));
         let uncounted = vectors.object(1);
         crate::mock::start();
-        let (x, matrix): (Object, _) = log_stage!("Setup", (vectors.object(80), matrices.object(1000)));
+        let (x, matrix): (Object, _) =
+            log_stage!("Setup", (vectors.object(80), matrices.object(1000)));
         log_stage!("Solve");
         let y = x.clone();
         std::thread::spawn(move || drop((x, y, uncounted))).join().unwrap();
         std::mem::forget(matrix);
     });
     let outcome = launch.args(&[SUMMARY]).succeed();
-    assert_eq!(outcome.section("Objects by class")[1..], ["Mat 1 1 0 1000 0", "Vec 1 1 0 80 0", "Vec 2 1 2 80 160"]);
+    assert_eq!(
+        outcome.section("Objects by class")[1..],
+        ["Mat 1 1 0 1000 0", "Vec 1 1 0 80 0", "Vec 2 1 2 80 160"]
+    );
     assert_eq!(outcome.section("Never destroyed")[1..], ["Mat 1 1000"]);
     assert_eq!(outcome.rows("Objects:"), ["Objects: 3.000e+00 1.000 3.000e+00"]);
 }
@@ -104,13 +117,17 @@ fn doubtful_runs_say_so(test: &Test) {
 
     // The rest depends on the machine, so the figures are set here.
     let totals = &mut report.profile.totals;
-    (totals.work.time.max, totals.work.time.sum, totals.cpu_time.sum, totals.probe_time.sum) = (1e-3, 1e-3, 1e-3, 2e-5);
+    (totals.work.time.max, totals.work.time.sum, totals.cpu_time.sum, totals.probe_time.sum) =
+        (1e-3, 1e-3, 1e-3, 2e-5);
     (report.costs.probe, report.profile.stages[0].events[0].call_times.sum) = (2e-8, 5e-5);
     let host = &mut report.hosts.listed[0];
     (host.busy_threads, host.core_mask) = (9, vec![0b1111]);
     let text = report.to_string();
-    ["More threads (9) than cores (4)", "Calls of Tiny take 50 ns", "estimated 2.000% of the run"].iter().for_each(|part| assert_has(&text, part));
-    (report.hosts.listed[0].busy_threads, report.profile.stages[0].events[0].call_times.sum) = (4, 1e-3);
+    ["More threads (9) than cores (4)", "Calls of Tiny take 50 ns", "estimated 2.000% of the run"]
+        .iter()
+        .for_each(|part| assert_has(&text, part));
+    (report.hosts.listed[0].busy_threads, report.profile.stages[0].events[0].call_times.sum) =
+        (4, 1e-3);
     assert_eq!(report.doubts(), []);
 }
 
@@ -118,7 +135,9 @@ fn doubtful_runs_say_so(test: &Test) {
 fn spans_become_events(test: &Test) {
     use tracing_subscriber::layer::SubscriberExt;
     let outcome = test.mocked(|| {
-        let _subscribed = tracing::subscriber::set_default(tracing_subscriber::registry().with(flopsheet::TracingLayer));
+        let _subscribed = tracing::subscriber::set_default(
+            tracing_subscriber::registry().with(flopsheet::TracingLayer),
+        );
         let task = tracing::info_span!("task");
         task.in_scope(|| spend(1));
         spend(10);

@@ -22,8 +22,11 @@ fn events_classes_and_stages_switch_off(test: &Test) {
         flopsheet::init();
         let (class, stage) = (Class::named("Mat"), Stage::named("Solve"));
         let event = class.event("MatMult");
-        let work = |flops: u32| log_stage!(stage, log_event!("Outer", log_event!("MatMult", log_flops(flops))));
-        let switches: [&dyn Fn(bool); 3] = [&|on| event.set_active(on), &|on| class.set_active(on), &|on| stage.set_active(on)];
+        let work = |flops: u32| {
+            log_stage!(stage, log_event!("Outer", log_event!("MatMult", log_flops(flops))))
+        };
+        let switches: [&dyn Fn(bool); 3] =
+            [&|on| event.set_active(on), &|on| class.set_active(on), &|on| stage.set_active(on)];
         for switch in switches {
             work(1);
             switch(false);
@@ -52,7 +55,10 @@ fn exclusion_takes_classes_and_events(test: &Test) {
         }
     });
     let profile = launch.args(&[SUMMARY, "--log-exclude=vec,Output"]).succeed().report().profile;
-    assert_eq!(profile.stages[0].events.iter().map(|event| &event.name).collect::<Vec<_>>(), ["MatMult"]);
+    assert_eq!(
+        profile.stages[0].events.iter().map(|event| &event.name).collect::<Vec<_>>(),
+        ["MatMult"]
+    );
     assert_eq!((profile.totals.work.flops.max, profile.totals.objects.max), (3.0, 0.0));
 }
 
@@ -62,7 +68,10 @@ fn a_pause_is_in_nothing(test: &Test) {
         spend(1);
         flopsheet::pause();
         flopsheet::pause();
-        log_event!("Plot", { spend(100); log_flops(5) });
+        log_event!("Plot", {
+            spend(100);
+            log_flops(5)
+        });
         flopsheet::resume();
         std::thread::spawn(|| log_flops(5)).join().unwrap();
         log_stage!("Late");
@@ -74,8 +83,14 @@ fn a_pause_is_in_nothing(test: &Test) {
     });
     assert_eq!(outcome.figures(MAIN, "Step"), [1.0, 3.0, 1.0]);
     let report = outcome.report();
-    assert_eq!((report.event(MAIN, "Plot"), report.stage("Late").unwrap().work.time.max), (None, 2.0));
-    assert_eq!((report.profile.totals.work.time.max, report.profile.totals.paused_time.max), (3.0, 200.0));
+    assert_eq!(
+        (report.event(MAIN, "Plot"), report.stage("Late").unwrap().work.time.max),
+        (None, 2.0)
+    );
+    assert_eq!(
+        (report.profile.totals.work.time.max, report.profile.totals.paused_time.max),
+        (3.0, 200.0)
+    );
     assert_has(&outcome.stdout, "paused for up to 2.000e+02 s");
 }
 
@@ -92,7 +107,10 @@ fn a_pause_stops_the_real_clock_too(test: &Test) {
         crate::runner::sleep(20);
     });
     let outcome = launch.args(&[SUMMARY]).succeed();
-    assert!(outcome.figures(MAIN, "Step")[1] > 0.019 && outcome.report().profile.totals.paused_time.max > 0.199);
+    assert!(
+        outcome.figures(MAIN, "Step")[1] > 0.019
+            && outcome.report().profile.totals.paused_time.max > 0.199
+    );
 }
 
 fn a_hidden_stage_still_counts(test: &Test) {
@@ -116,11 +134,23 @@ fn figures_are_there_in_mid_run(test: &Test) {
         spend(2);
         log_flops(8);
         let row = event.figures(stage).unwrap();
-        assert_eq!((row.count, row.work.time, row.work.flops, row.call_times.longest), (2.0, 3.0, 8.0, 2.0));
+        assert_eq!(
+            (row.count, row.work.time, row.work.flops, row.call_times.longest),
+            (2.0, 3.0, 8.0, 2.0)
+        );
         assert_eq!(stage.figures().unwrap().work.time, 3.0);
         flopsheet::report().unwrap().save("early.json").unwrap();
         spend(4);
     });
-    assert_eq!(flopsheet::Report::from_json(&outcome.file("early.json")).unwrap().profile.totals.work.time.max, 3.0);
+    assert_eq!(
+        flopsheet::Report::from_json(&outcome.file("early.json"))
+            .unwrap()
+            .profile
+            .totals
+            .work
+            .time
+            .max,
+        3.0
+    );
     assert_eq!((outcome.figures("Solve", "MatMult"), outcome.notices()), ([2.0, 7.0, 8.0], vec![]));
 }

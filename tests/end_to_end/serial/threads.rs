@@ -32,7 +32,10 @@ fn a_rayon_loop_works_for_the_main_thread(test: &Test) {
         log_stage!("Solve");
         for _ in 0..20 {
             log_event!("MatMult", (0..1000).into_par_iter().for_each(|_| log_flops(2)));
-            log_event!("PCApply", (0..500).into_par_iter().for_each(|_| log_event!("Block", log_flops(1))));
+            log_event!(
+                "PCApply",
+                (0..500).into_par_iter().for_each(|_| log_event!("Block", log_flops(1)))
+            );
         }
         log_flops(50_000);
     });
@@ -60,7 +63,8 @@ fn a_context_names_the_parent(test: &Test) {
         pool.install(|| log_event!("Factor", split(9)));
     });
     let outcome = launch.args(&[SUMMARY]).succeed();
-    let ([calls, split_time, flops], factor) = (outcome.figures("Solve", "Split"), outcome.figures("Solve", "Factor"));
+    let ([calls, split_time, flops], factor) =
+        (outcome.figures("Solve", "Split"), outcome.figures("Solve", "Factor"));
     assert_eq!((calls, flops, factor[2]), (1023.0, 1024.0, 1024.0));
     assert!(split_time <= factor[1]);
 }
@@ -71,7 +75,10 @@ fn a_stolen_task_stays_out_of_the_thiefs_events(test: &Test) {
         log_event!("Thief");
         log_flops(1);
         let _entered = other.enter();
-        log_event!("Task", { log_flops(10); spend(2) });
+        log_event!("Task", {
+            log_flops(10);
+            spend(2)
+        });
     });
     assert_eq!(outcome.figures(MAIN, "Thief"), [1.0, 2.0, 1.0]);
     assert_eq!(outcome.figures("Other", "Owner"), [1.0, 0.0, 10.0]);
@@ -98,15 +105,29 @@ fn time_is_that_of_the_busiest_lane(test: &Test) {
     });
     assert_eq!(outcome.figures(MAIN, "Kernel"), [3.0, 5.0, 0.0]);
     let calls = outcome.report().profile.calls;
-    assert_eq!(calls.iter().find(|call| call.kind == CallKind::OtherThreads).unwrap().time.max, 8.0);
-    assert_eq!(outcome.section("Call tree:")[1], "Loop 1 8.000e+00 100.0% 8.000e+00 8.000e+00 100.0%");
+    assert_eq!(
+        calls.iter().find(|call| call.kind == CallKind::OtherThreads).unwrap().time.max,
+        8.0
+    );
+    assert_eq!(
+        outcome.section("Call tree:")[1],
+        "Loop 1 8.000e+00 100.0% 8.000e+00 8.000e+00 100.0%"
+    );
     assert_eq!(outcome.rows("Ranks:"), ["Ranks: 1, with 3 threads"]);
 }
 
 fn a_thread_with_a_stage_stands_apart(test: &Test) {
     let outcome = test.mocked(|| {
         log_event!("Solve");
-        on_thread(|| log_stage!("Output", log_event!("Write", { log_flops(7); spend(1) })));
+        on_thread(|| {
+            log_stage!(
+                "Output",
+                log_event!("Write", {
+                    log_flops(7);
+                    spend(1)
+                })
+            )
+        });
     });
     assert_eq!(outcome.figures(MAIN, "Solve"), [1.0, 1.0, 0.0]);
     assert_eq!(outcome.figures("Output", "Write"), [1.0, 1.0, 7.0]);
@@ -117,7 +138,8 @@ fn short_lived_threads_reuse_their_lanes(test: &Test) {
     let launch = test.program(|| {
         flopsheet::init();
         let resident_after = |threads| {
-            (0..threads).for_each(|_| thread::spawn(|| log_event!("Task", log_flops(1))).join().unwrap());
+            (0..threads)
+                .for_each(|_| thread::spawn(|| log_event!("Task", log_flops(1))).join().unwrap());
             flopsheet::snapshot().unwrap().profile.totals.peak_resident
         };
         let early = resident_after(1000);
@@ -179,7 +201,10 @@ fn snapshots_of_a_busy_thread_are_consistent(test: &Test) {
                 helped
             });
             for (a, b) in events.iter().flat_map(|a| events.iter().map(move |b| (a, b))) {
-                log_event!(a, log_event!(b, events.iter().for_each(|c| log_event!(c, log_flops(1)))));
+                log_event!(
+                    a,
+                    log_event!(b, events.iter().for_each(|c| log_event!(c, log_flops(1))))
+                );
             }
             done.store(true, std::sync::atomic::Ordering::Relaxed);
             helper.join().unwrap()

@@ -1,0 +1,3 @@
+//! Programs of several ranks.
+
+pub const MODULES: &[crate::Tests] = &[];

@@ -47,3 +47,10 @@ pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> Result<Vec<O
 pub fn say(text: &str) {
     os::say(text);
 }
+
+/// Stops logging in a process without MPI, so that nothing is written at exit.
+pub fn abandon() {
+    if crate::copies::host().is_none() {
+        crate::record::gate::close();
+    }
+}

@@ -1,0 +1,185 @@
+/* flopsheet for C and C++: stages, events and flops, reduced over MPI ranks into one table.
+ *
+ *     flopsheet_event mult;
+ *     flopsheet_init(&argc, &argv);
+ *     flopsheet_event_register("MatMult", FLOPSHEET_NO_CLASS, &mult);
+ *     flopsheet_event_begin(mult);
+ *     flopsheet_log_flops(2.0 * nonzeros);
+ *     flopsheet_event_end(mult);
+ *
+ * Every function gives FLOPSHEET_OK or an error code, the same with logging on and off. Any thread
+ * may call any of them, and ends what it began. None is collective unless it says so. Names are
+ * UTF-8, and are copied. */
+#ifndef FLOPSHEET_H
+#define FLOPSHEET_H
+
+#include <stddef.h>
+
+/* Calls go straight through the table of addresses, which saves a jump in each. */
+#if defined(__has_attribute)
+#if __has_attribute(noplt)
+#define FLOPSHEET_PROBE __attribute__((noplt))
+#endif
+#endif
+#ifndef FLOPSHEET_PROBE
+#define FLOPSHEET_PROBE
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The first three errors also leave a notice in the report. */
+enum {
+  FLOPSHEET_OK = 0,
+  FLOPSHEET_ERROR_HANDLE = 1,   /* not registered, or of another kind */
+  FLOPSHEET_ERROR_NULL = 2,     /* a null name or pointer */
+  FLOPSHEET_ERROR_NOT_OPEN = 3, /* an end or a pop with nothing to match it */
+  FLOPSHEET_ERROR_OPTION = 4,   /* a bad option; the cause is on standard error */
+  FLOPSHEET_ERROR_INTERNAL = 5  /* a fault in flopsheet */
+};
+
+/* What a code means. Never null. */
+const char *flopsheet_error_text(int code);
+
+/* ---- The run ---- */
+
+/* Starts logging, if the arguments or FLOPSHEET_OPTIONS ask for it, and takes our options out of
+ * the arguments. With null pointers it reads those of the process and leaves them. Call it before
+ * or after MPI_Init; a second call only adds outputs. */
+int flopsheet_init(int *argc, char ***argv);
+
+/* Starts logging with these options in place of the command line's. The list ends with NULL. */
+int flopsheet_start(const char *const options[]);
+
+/* Collective. Ends logging and writes the report. If the program never calls it, it runs inside
+ * MPI_Finalize, or else at exit. */
+int flopsheet_finalize(void);
+
+/* Stop the clock and all counting on this rank, and go on. Pauses nest. */
+int flopsheet_pause(void);
+int flopsheet_resume(void);
+
+/* What later comparisons need. The report keeps the lowest rank's values. */
+int flopsheet_set_problem_size(double size);
+int flopsheet_set_metadata(const char *key, const char *value);
+
+/* ---- Names ---- */
+
+/* Zero is never a handle, so a static one can be registered on first use. */
+typedef int flopsheet_class;
+typedef int flopsheet_event;
+typedef int flopsheet_stage;
+typedef int flopsheet_counter;
+
+#define FLOPSHEET_NO_CLASS 0
+
+/* One name always gives one handle. Ranks may register different names, in any order, before or
+ * after flopsheet_init. */
+int flopsheet_class_register(const char *name, flopsheet_class *class_id);
+int flopsheet_event_register(const char *name, flopsheet_class class_id, flopsheet_event *event);
+int flopsheet_stage_register(const char *name, flopsheet_stage *stage);
+int flopsheet_counter_register(const char *name, flopsheet_counter *counter);
+
+/* Switch a class's events and objects, one event, or a stage's events on or off on this rank. */
+int flopsheet_class_set_active(flopsheet_class class_id, int active);
+int flopsheet_event_set_active(flopsheet_event event, int active);
+int flopsheet_stage_set_active(flopsheet_stage stage, int active);
+
+/* Shows or hides a stage in the text report. It still counts in the totals. */
+int flopsheet_stage_set_visible(flopsheet_stage stage, int visible);
+
+/* Says that all ranks of a communicator, given as MPI_Comm_c2f(comm), begin this event together,
+ * so that --log-sync puts a barrier before it. Collective over it, after flopsheet_init. */
+int flopsheet_event_set_collective(flopsheet_event event, int communicator);
+
+/* ---- Probes ---- */
+
+/* An end closes this thread's latest call of that event. Events may nest, recur and overlap. */
+FLOPSHEET_PROBE int flopsheet_event_begin(flopsheet_event event);
+FLOPSHEET_PROBE int flopsheet_event_end(flopsheet_event event);
+
+/* A pop closes the stage that this thread pushed last; an end, its latest push of that stage. */
+int flopsheet_stage_push(flopsheet_stage stage);
+int flopsheet_stage_pop(void);
+int flopsheet_stage_end(flopsheet_stage stage);
+
+/* Add to the stage and the events that are open. An amount that is negative, NaN or infinite is
+ * left out, with a notice in the report. */
+FLOPSHEET_PROBE int flopsheet_log_flops(double flops);
+FLOPSHEET_PROBE int flopsheet_log_bytes(double bytes);
+int flopsheet_counter_add(flopsheet_counter counter, double amount);
+
+/* The token of one object, to keep inside it. It may be moved. Its fields are private. */
+typedef struct flopsheet_object {
+  flopsheet_class class_id;
+  int was_counted;
+  size_t bytes;
+} flopsheet_object;
+
+/* Count an object's creation and its end, in the stage that is current at the time. */
+int flopsheet_object_create(flopsheet_class class_id, size_t bytes, flopsheet_object *object);
+int flopsheet_object_destroy(flopsheet_object *object);
+
+#ifdef __cplusplus
+} /* extern "C" */
+
+/* The header may be inside a C library's own extern "C". */
+extern "C++" {
+namespace flopsheet {
+
+/* Begins on construction and ends on destruction, when an exception passes too. */
+template <int (*Begin)(int), int (*End)(int)> class Scope {
+public:
+#if __cplusplus >= 202002L
+  [[nodiscard("a scope with no name ends at once")]]
+#endif
+  explicit Scope(int handle) noexcept : handle_(Begin(handle) == FLOPSHEET_OK ? handle : 0) {}
+  Scope(const Scope &) = delete;
+  Scope &operator=(const Scope &) = delete;
+  ~Scope() { end(); }
+
+  /* Ends it before the end of the scope. */
+  void end() noexcept {
+    if (handle_ != 0) End(handle_);
+    handle_ = 0;
+  }
+
+private:
+  int handle_;
+};
+
+using EventScope = Scope<flopsheet_event_begin, flopsheet_event_end>;
+using StageScope = Scope<flopsheet_stage_push, flopsheet_stage_end>;
+
+/* The handle of a name, or zero for a null one. */
+inline flopsheet_event event(const char *name,
+                             flopsheet_class class_id = FLOPSHEET_NO_CLASS) noexcept {
+  flopsheet_event handle = 0;
+  flopsheet_event_register(name, class_id, &handle);
+  return handle;
+}
+
+inline flopsheet_stage stage(const char *name) noexcept {
+  flopsheet_stage handle = 0;
+  flopsheet_stage_register(name, &handle);
+  return handle;
+}
+
+} /* namespace flopsheet */
+} /* extern "C++" */
+
+/* An event or a stage until the end of the scope. The name is registered once, so it must be a
+ * string literal; for another, keep a handle and declare an EventScope or a StageScope. */
+#define FLOPSHEET_EVENT(name) FLOPSHEET_SCOPE_(EventScope, event, "" name, __COUNTER__)
+#define FLOPSHEET_STAGE(name) FLOPSHEET_SCOPE_(StageScope, stage, "" name, __COUNTER__)
+
+#define FLOPSHEET_JOIN_(prefix, number) prefix##number
+#define FLOPSHEET_SCOPE_(Type, kind, name, number)                                                 \
+  ::flopsheet::Type FLOPSHEET_JOIN_(flopsheet_scope_, number)([] {                                 \
+    static const int flopsheet_handle = ::flopsheet::kind(name);                                   \
+    return flopsheet_handle;                                                                       \
+  }())
+#endif
+
+#endif

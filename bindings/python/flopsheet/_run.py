@@ -1,0 +1,91 @@
+"""Starting and ending the run, and meeting MPI."""
+
+import atexit
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from . import _native
+from ._records import Records
+
+
+def start(*options: str) -> None:
+    """Starts logging from code, with options as on a command line, such as `"--log-summary"`.
+
+    With none it writes nothing, and `report` or `finalize` gives the figures. Collective if MPI
+    started before flopsheet was imported. Raises `ValueError` for a bad option.
+    """
+    _native.start(options)
+    _native.join_running_mpi()
+
+
+def report() -> Records | None:
+    """The figures so far on rank 0, and `None` on the others or with logging off. Collective."""
+    loaded = _native.report()
+    return None if loaded is None else Records(*loaded)
+
+
+def finalize() -> Records | None:
+    """Ends logging and writes the outputs now instead of at exit. Otherwise as `report`."""
+    if sys.stdout is not None and not sys.stdout.closed:
+        sys.stdout.flush()
+    loaded = _native.finalize()
+    return None if loaded is None else Records(*loaded)
+
+
+def start_on_import() -> None:
+    """Takes our options out of `sys.argv`, so that the script's parser never meets them."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi is None:
+        _native.expose_wrappers()
+    elif not mpi.Is_initialized():
+        for name in ("Init", "Init_thread"):
+            setattr(mpi, name, _then_join(getattr(mpi, name)))
+    if _is_worker_process():
+        return
+    try:
+        sys.argv[1:] = _native.init_with(sys.argv[1:], _may_use_petsc())
+        _native.join_running_mpi()
+    except ValueError as error:
+        print(f"flopsheet: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    atexit.register(_keep_interrupted_run)
+
+
+def _then_join(start_mpi: Callable[..., Any]) -> Callable[..., Any]:
+    """mpi4py is bound to MPI already, so our own wrapper would not see it start."""
+
+    @functools.wraps(start_mpi)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        result = start_mpi(*args, **kwargs)
+        _native.join_running_mpi()
+        return result
+
+    return wrapper
+
+
+def _is_worker_process() -> bool:
+    """A worker imports the script again, and its report would replace the script's."""
+    process = sys.modules.get("multiprocessing.process")
+    if process is None:
+        return False
+    is_importing = getattr(process.current_process(), "_inheriting", False)
+    return is_importing or process.parent_process() is not None
+
+
+def _may_use_petsc() -> bool:
+    """If so, `-log_view` is PETSc's, though it may be imported only later."""
+    if "petsc4py" in sys.modules:
+        return True
+    if not any(word.startswith("-log_") for word in sys.argv):
+        return False
+    from importlib.util import find_spec
+
+    return find_spec("petsc4py") is not None
+
+
+def _keep_interrupted_run() -> None:
+    """After Ctrl-C Python ends itself by the signal, so the C library's exit handlers never run."""
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        _native.finalize_if_alone()

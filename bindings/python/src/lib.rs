@@ -1,0 +1,26 @@
+//! `flopsheet._native`. The package beside it is the interface, and `_native.pyi` lists these.
+
+mod quick;
+mod records;
+mod run;
+mod scopes;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        quick::cached,
+        records::{Runs, load},
+        run::{
+            drop_if_empty, expose_wrappers, finalize, finalize_if_alone, init_with, is_logging,
+            join_running_mpi, log_bytes, log_count, log_flops, pause, report, resume, set_metadata,
+            set_problem_size, start,
+        },
+        scopes::{Name, Resting},
+    };
+
+    #[pymodule_export]
+    const HAS_MPI: bool = cfg!(feature = "mpi");
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,127 @@
+//! Starting, describing and ending the run, and logging work.
+
+use std::ffi::OsString;
+
+use flopsheet::__private::{self, Label, LabelKind};
+use flopsheet::{Error, Options, Report};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::records::Loaded;
+
+fn refused(error: Error) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+#[pyfunction]
+pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> PyResult<Vec<OsString>> {
+    __private::init_with(arguments, leave_to_petsc).map_err(refused)
+}
+
+#[pyfunction]
+pub fn start(options: Vec<OsString>) -> PyResult<()> {
+    Options::parse(options).and_then(|options| options.record().start()).map_err(refused)
+}
+
+/// Whether logging has started, and not yet ended.
+#[pyfunction]
+pub fn is_logging() -> bool {
+    __private::is_logging()
+}
+
+#[pyfunction]
+pub fn expose_wrappers() {
+    #[cfg(feature = "mpi")]
+    __private::expose_wrappers();
+}
+
+#[pyfunction]
+pub fn join_running_mpi(py: Python) -> PyResult<()> {
+    #[cfg(feature = "mpi")]
+    if is_logging() {
+        __private::check_one_mpi().map_err(refused)?;
+    }
+    py.detach(__private::join_running_mpi);
+    Ok(())
+}
+
+fn loaded(py: Python, make: fn() -> Option<Report>) -> PyResult<Option<Loaded>> {
+    let run = py.detach(make).map(flopsheet_cli::input::run_of_report);
+    run.map(|run| Loaded::new(py, vec![run])).transpose()
+}
+
+#[pyfunction]
+pub fn report(py: Python) -> PyResult<Option<Loaded>> {
+    loaded(py, flopsheet::report)
+}
+
+#[pyfunction]
+pub fn finalize(py: Python) -> PyResult<Option<Loaded>> {
+    loaded(py, flopsheet::finalize)
+}
+
+/// Writes the report now, where no other rank must take part.
+#[pyfunction]
+pub fn finalize_if_alone() {
+    if flopsheet::snapshot().is_some_and(|own| own.ranks == 1) {
+        flopsheet::finalize();
+    }
+}
+
+/// Writes no report at exit, if it would hold nothing but the time.
+#[pyfunction]
+pub fn drop_if_empty() {
+    let is_empty = flopsheet::snapshot().is_some_and(|own| {
+        let is_idle = matches!(&own.profile.stages[..], [main] if main.events.is_empty());
+        own.ranks == 1 && is_idle && own.profile.totals.work.flops == 0.0
+    });
+    if is_empty {
+        __private::abandon();
+    }
+}
+
+/// Adds floating-point operations to the stage and the events that are open.
+#[pyfunction]
+#[pyo3(signature = (flops, /))]
+pub fn log_flops(flops: f64) {
+    flopsheet::log_flops(flops);
+}
+
+/// Adds bytes moved to or from memory. The report then gives GB/s.
+#[pyfunction]
+#[pyo3(signature = (amount, /))]
+pub fn log_bytes(amount: f64) {
+    flopsheet::log_bytes(amount);
+}
+
+/// Adds to a count of the program's own, such as iterations, which is reduced like flops.
+#[pyfunction]
+#[pyo3(signature = (name, amount = 1.0))]
+pub fn log_count(name: &str, amount: f64) {
+    Label::new(LabelKind::Counter, name).add(amount);
+}
+
+/// Stops the clock and all counting on this rank, until `resume`. Pauses nest.
+#[pyfunction]
+pub fn pause() {
+    flopsheet::pause();
+}
+
+/// Ends a `pause`.
+#[pyfunction]
+pub fn resume() {
+    flopsheet::resume();
+}
+
+/// Gives the size of the whole problem, such as its unknowns, for scaling studies.
+#[pyfunction]
+pub fn set_problem_size(size: f64) {
+    flopsheet::set_problem_size(size);
+}
+
+/// Notes something that later comparisons should show, such as the solver that was chosen.
+#[pyfunction]
+pub fn set_metadata(key: &str, value: &Bound<PyAny>) -> PyResult<()> {
+    flopsheet::set_metadata(key, value.str()?.to_string_lossy());
+    Ok(())
+}

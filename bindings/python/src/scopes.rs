@@ -1,0 +1,71 @@
+//! Stages and events.
+
+use flopsheet::__private::{self, Label, LabelKind};
+use flopsheet::{Class, Stage};
+use pyo3::prelude::*;
+
+use crate::quick;
+
+/// The registered name of a stage or an event.
+#[pyclass(frozen, module = "flopsheet._native")]
+pub struct Name {
+    label: Label,
+    kind: LabelKind,
+}
+
+#[pymethods]
+impl Name {
+    #[new]
+    fn new(text: &str, is_stage: bool) -> Self {
+        let kind = if is_stage { LabelKind::Stage } else { LabelKind::Event };
+        Self { label: Label::new(kind, text), kind }
+    }
+
+    /// As given, unless the program has passed the limit on names.
+    #[getter]
+    fn text(&self) -> &'static str {
+        self.label.text()
+    }
+
+    fn probes<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Bound<'py, PyAny>)> {
+        let number = Label::number(self.kind, self.text()).into_pyobject(py)?;
+        quick::probes(self.kind, &number)
+    }
+
+    fn set_active(&self, active: bool) {
+        self.label.set_active(active);
+    }
+
+    fn set_visible(&self, visible: bool) {
+        Stage::named(self.text()).set_visible(visible);
+    }
+
+    fn set_class(&self, name: &str) {
+        Class::named(name).event(self.text());
+    }
+
+    fn set_collective(&self, py: Python, communicator: i32) {
+        py.detach(|| self.label.set_collective(communicator));
+    }
+}
+
+/// What a generator has open. It is on the clock only inside `with`.
+#[derive(Default)]
+#[pyclass(module = "flopsheet._native")]
+pub struct Resting(__private::Resting);
+
+#[pymethods]
+impl Resting {
+    #[new]
+    fn new() -> Self {
+        Self::default()
+    }
+
+    fn __enter__(&mut self) {
+        self.0.wake();
+    }
+
+    fn __exit__(&mut self, _kind: &Bound<PyAny>, _error: &Bound<PyAny>, _trace: &Bound<PyAny>) {
+        self.0.rest();
+    }
+}

@@ -1,0 +1,88 @@
+"""The C and C++ interface, in a build without MPI."""
+
+import re
+
+import pytest
+from support import BINDINGS, MAIN, STAGE, Report, flags, run
+
+JSON = "--log-summary=run.json"
+
+
+@pytest.fixture
+def calls(build):
+    return build(
+        "cc", "calls.c", "-std=c99", "-pedantic", "-pthread", *flags("flopsheet", "serial")
+    )
+
+
+def test_misuse_gives_codes_and_notices(calls):
+    logged = run(calls, "misuse", JSON).stdout
+    assert logged.splitlines()[0] == "nothing is open on this thread for this call to end"
+    assert run(calls, "misuse").stdout == logged
+    assert Report().notices == {"bad_handle": 26, "end_without_begin": 3, "invalid_amount": 1}
+    assert Report().sums("flops") == {(MAIN, "MatMult"): (1, 7)}
+
+
+def test_an_end_finds_its_begin_across_switches(calls):
+    run(calls, "switches", JSON)
+    report = Report()
+    assert report.sums("flops") == {(MAIN, "VecDot"): (1, 1), (MAIN, "MatMult"): (1, 100)}
+    assert (report.total("flops"), report.stages["Solve"]["hidden"]) == (1111, True)
+    assert report.notices == {}
+
+
+def test_objects_bytes_counters_and_metadata(calls):
+    run(calls, "figures", JSON)
+    report = Report()
+    assert report.sums("flops", "bytes") == {
+        (MAIN, "MatMult"): (1, 0, 4096),
+        (MAIN, r"L\xe4nge"): (1, 1, 0),
+        (MAIN, r"L\xf6nge"): (1, 2, 0),
+    }
+    [vectors], [counter] = report.stages[MAIN]["objects"], report.stages[MAIN]["counters"]
+    figures = ("created", "destroyed", "created_bytes", "destroyed_bytes")
+    assert [vectors[figure]["sum"] for figure in figures] == [2, 1, 880, 80]
+    assert (counter["name"], counter["value"]["sum"]) == ("iterations", 12)
+    assert report.data["run"]["problem_size"] == 1e6
+    assert report.data["run"]["metadata"] == {"solver": "cg"}
+
+
+def test_each_thread_ends_its_own_calls_at_any_depth(calls):
+    run(calls, "threads", JSON)
+    report = Report()
+    assert report.sums("flops") == {(MAIN, "MatMult"): (1, 12), (MAIN, "VecDot"): (200_000, 12)}
+    assert report.notices == {"end_without_begin": 4}
+
+
+def test_options_from_code(calls):
+    run(calls, "start")
+    assert Report().sums("flops") == {(MAIN, "MatMult"): (1, 2)}
+
+
+def test_init_takes_only_our_options(calls):
+    words = ["a", "--log-exclude", "a", JSON, "--log-level=2", "", "--", "--log-sync"]
+    assert run(calls, "echo", *words).stdout == "a\n--log-level=2\n\n--\n--log-sync\n"
+
+
+def test_a_bad_option_is_an_error_code(calls):
+    refused = run(calls, "echo", "--log-summary=absent/run.json", status=4)
+    assert "can't write" in refused.stderr
+
+
+@pytest.mark.parametrize("standard", ["c++11", "c++20"])
+def test_scope_guards(build, standard):
+    strict = [f"-std={standard}", "-pedantic", "-Wextra", "-Wshadow"]
+    run(build("c++", "scopes.cpp", *strict, *flags("flopsheet", "serial")), JSON)
+    assert Report().sums("flops") == {
+        ("Solve", "Fail"): (3, 3),
+        ("Solve", "Same line"): (3, 3),
+        ("Solve", "Early"): (1, 100),
+        (MAIN, "Late"): (1, 1000),
+    }
+    assert Report().notices == {}
+
+
+def test_the_header_declares_what_the_library_exports():
+    declared = re.findall(r"(flopsheet_\w+)\(", (BINDINGS / "c/include/flopsheet.h").read_text())
+    symbols = run("nm", "-D", "--defined-only", STAGE / "serial/lib/libflopsheet.so").stdout
+    assert set(re.findall(r"T (\w+)", symbols)) == {*declared, "flopsheet_recorder_v1"}

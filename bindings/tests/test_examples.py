@@ -1,0 +1,71 @@
+"""The examples, built as a user builds them, and the same scenarios from each language."""
+
+from pathlib import Path
+
+import pytest
+from support import BINDINGS, MAIN, PROGRAMS, PYTHON, STAGE, Report, flags, rows, run
+
+ORACLE = BINDINGS.parents[1] / "shared/oracle"
+
+
+def check_heat(output, ranks):
+    assert output.startswith("Total heat: 1.000000\n")
+    # Count, Flop, Mess, AvgLen and Reduct.
+    table = {key: [float(row[at]) for at in (0, 4, 6, 7, 8)] for key, row in rows(output).items()}
+    assert table == {
+        (MAIN, "Total"): [1, 1000, 0, 0, ranks > 1],
+        ("Time steps", "Exchange"): [100, 0, 200 * ranks, 8, 0],
+        ("Time steps", "Diffuse"): [100, 400_000, 0, 0, 0],
+    }
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_the_c_example_through_cmake(mpi):
+    settings = [f"-DCMAKE_PREFIX_PATH={STAGE / mpi}", f"-DMPI_C_COMPILER=mpicc.{mpi}"]
+    run("cmake", "-S", BINDINGS / "c/examples", "-B", ".", *settings)
+    run("cmake", "--build", ".")
+    assert "flopsheet" not in run("ldd", "heat_static").stdout
+    for program in ("./heat", "./heat_static"):
+        for ranks in (1, 3):
+            check_heat(run(program, "--log-summary", ranks=ranks, mpi=mpi).stdout, ranks)
+    assert run("./heat", ranks=2, mpi=mpi).stdout == "Total heat: 1.000000\n"
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_the_python_example_from_its_wheel(ranks):
+    script = BINDINGS / "python/examples/heat.py"
+    check_heat(run(PYTHON, script, "--log-summary", "--steps", 100, ranks=ranks).stdout, ranks)
+
+
+def test_a_c_program_linked_after_mpi_still_reduces():
+    run("mpicc.openmpi", BINDINGS / "c/examples/heat.c", "-lmpi", *flags("flopsheet"))
+    run("./a.out", "--log-summary=run.json", ranks=3)
+    assert Report().sums("flops")["Time steps", "Diffuse"] == (300, 1_200_000)
+    assert "mpi_unseen" in Report().notices
+
+
+def without_times(report):
+    figures = ("flops", "messages", "message_bytes", "reductions")
+    return {
+        key: [row["count"]["sum"]]
+        + [row["work"][figure][part] for figure in figures for part in ("min", "max", "sum")]
+        for key, row in [*report.stages.items(), *report.events.items()]
+    }
+
+
+@pytest.mark.parametrize("name", ["solver", "awkward"])
+def test_a_scenario_gives_the_same_figures_from_rust_c_and_python(name, build):
+    scenario = ORACLE / f"{name}.scn"
+    if not scenario.exists():
+        pytest.skip(f"{scenario} is absent")
+    players = {
+        "rust": [STAGE / "openmpi/bin/scenario"],
+        "c": [build("mpicxx.openmpi", "scenario.cpp", "-DOMPI_SKIP_MPICXX", *flags("flopsheet"))],
+        "python": [PYTHON, PROGRAMS / "scenario.py"],
+    }
+    for language, player in players.items():
+        run(*player, scenario, f"--log-summary={language}.json", ranks=3)
+    rust, c, python = (Report(f"{language}.json") for language in players)
+    assert without_times(rust) == without_times(c) == without_times(python)
+    assert rust.notices == c.notices == python.notices
+    assert rust.total("messages") == 3 * Path(scenario).read_text().count("\nring ")

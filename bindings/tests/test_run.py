@@ -1,0 +1,134 @@
+"""`flopsheet run`."""
+
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support import MAIN, PYTHON, STAGE, TOOL, Report, flags, rows, run
+
+JSON = "--log-summary=run.json"
+
+
+def library(mpi):
+    return f"--library={STAGE / mpi / 'lib/libflopsheet.so'}"
+
+
+@pytest.fixture
+def plain(build):
+    return build("mpicc.openmpi", "plain.c")
+
+
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_each_mpi_function_is_an_event(build, mpi):
+    run(TOOL, "run", library(mpi), JSON, build(f"mpicc.{mpi}", "plain.c"), ranks=3, mpi=mpi)
+    report = Report()
+    assert report.sums("messages", "message_bytes", "reductions") == {
+        (MAIN, "MPI_Irecv"): (30, 0, 0, 0),
+        (MAIN, "MPI_Send"): (30, 30, 6000, 0),
+        (MAIN, "MPI_Wait"): (30, 0, 0, 0),
+        (MAIN, "MPI_Allreduce"): (3, 0, 0, 3),
+    }
+    reduction = report.events[MAIN, "MPI_Allreduce"]
+    assert reduction["slowest"]["rank"] != 2, "the others wait for the last rank"
+    assert report.notices == {}
+
+
+def test_the_table_is_the_default_and_the_status_is_kept(plain):
+    output = run(TOOL, "run", plain, "exit", 7, "--log-summary=its-own", status=7)
+    assert rows(output.stdout)[MAIN, "MPI_Send"][0] == "10"
+    assert not Path("its-own").exists()
+
+
+def test_a_signal_is_kept_and_so_is_the_profile(plain):
+    run(TOOL, "run", JSON, plain, "kill", status=-signal.SIGTERM)
+    assert Report().total("messages") == 10
+
+
+def test_a_script_around_the_program_writes_no_report(plain):
+    output = run(TOOL, "run", "bash", "-c", f"ls; {plain}; true", ranks=2)
+    assert rows(output.stdout)[MAIN, "MPI_Send"][6] == "2.0e+01"
+    assert output.stderr == ""
+
+
+def test_children_are_left_alone(plain):
+    run(TOOL, "run", JSON, plain, "spawn", "env > seen", env={"LD_PRELOAD": "libm.so.6"})
+    seen = re.findall(r"^(?:LD_PRELOAD|FLOPSHEET).*", Path("seen").read_text(), re.MULTILINE)
+    assert seen == ["LD_PRELOAD=libm.so.6"]
+
+
+def test_an_unmodified_python_script_keeps_its_ctrl_c():
+    script = """
+import signal
+from mpi4py import MPI
+MPI.COMM_WORLD.Barrier()
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    MPI.COMM_WORLD.Barrier()
+"""
+    run(TOOL, "run", JSON, PYTHON, "-c", script, ranks=2)
+    assert Report().sums()[MAIN, "MPI_Barrier"] == (4,)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "files"),
+    [
+        ("openmpi", "mpich", "libmpich.so.*libmpi.so"),
+        ("mpich", "openmpi", "libmpi.so.*libmpich.so"),
+    ],
+)
+def test_another_mpi_is_refused(build, ours, theirs, files):
+    refused = run(TOOL, "run", library(ours), build(f"mpicc.{theirs}", "plain.c"), status=2)
+    assert re.search(f"this program uses the MPI in .*{files}.*MPICC", refused.stderr)
+
+
+def test_another_mpi_is_refused_for_python_too():
+    refused = run(TOOL, "run", library("mpich"), PYTHON, "-c", "from mpi4py import MPI", status=2)
+    assert re.search("uses the MPI in .*libmpi.so.*built for .*libmpich.so", refused.stderr)
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ([library("serial"), "true"], 2, "was built without MPI"),
+        (["--library=absent.so", "true"], 2, "can't load"),
+        (["--log-sumary", "true"], 2, "`--log-sumary` is not one of"),
+        (["--log-summary"], 2, "name a program"),
+        (["./absent"], 127, "can't run ./absent"),
+        (["/dev/null"], 126, "can't run /dev/null"),
+        ([PYTHON, "-c", "pass"], 0, "never called MPI_Init"),
+    ],
+)
+def test_what_gives_no_report_says_why(words, status, message):
+    assert message in run(TOOL, "run", *words, status=status).stderr
+
+
+def test_an_unwritable_report_is_refused_at_the_start(plain):
+    assert "can't write" in run(TOOL, "run", "--log-summary=no/run.json", plain, status=2).stderr
+
+
+def test_a_static_program_is_refused():
+    Path("empty.c").write_text("int main(void) { return 0; }")
+    run("cc", "-static", "empty.c")
+    assert "linked statically" in run(TOOL, "run", "./a.out", status=2).stderr
+
+
+@pytest.mark.parametrize(("mpi", "is_seen"), [("openmpi", False), ("mpich", True)])
+def test_fortran_is_counted_or_said_not_to_be(build, mpi, is_seen):
+    program = build(f"mpif90.{mpi}", "plain.f90")
+    assert "total 2" in run(TOOL, "run", library(mpi), JSON, program, ranks=2, mpi=mpi).stdout
+    assert Report().sums() == ({(MAIN, "MPI_Allreduce"): (2,)} if is_seen else {})
+    assert list(Report().notices) == ([] if is_seen else ["fortran_unseen"])
+
+
+@pytest.mark.parametrize("preconditioner", ["bjacobi", "gamg"])
+def test_a_petsc_solve_shows_the_messages_of_its_own_log(build, preconditioner):
+    solve = [build("mpicc.openmpi", "petsc_solve.c", *flags("petsc")), "-pc_type", preconditioner]
+    log = run(TOOL, "run", JSON, *solve, "-log_view", ranks=3).stdout
+    [printed] = re.findall(r"^MPI Msg Count:.* (\S+)$", log, re.MULTILINE)
+    # To print the cost of an empty message, -log_view sends one from each rank.
+    assert Report().sums("messages", "message_bytes")[MAIN, "MPI_Send"] == (3, 3, 0)
+    assert Report().total("messages") == float(printed) + 3
+    run(TOOL, "run", JSON, *solve, ranks=3)
+    assert Report().total("messages") == float(printed)

@@ -84,6 +84,7 @@ pub use report::Report;
 pub mod __private {
     pub use crate::api::foreign::*;
     pub use crate::api::macros::{CallSite, EventName, StageName};
+    pub use crate::{log_event, log_stage};
 }
 
 /// Settings for a property test that plays the same cases on every run.

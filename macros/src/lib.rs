@@ -3,7 +3,7 @@
 use proc_macro::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Error, Expr, ItemFn, parse_quote};
+use syn::{Error, Expr, ItemFn, Stmt, parse_quote};
 
 /// It expands to `log_event!` at the top of the function's body.
 #[proc_macro_attribute]
@@ -39,6 +39,9 @@ fn instrument(
     }
     let own_name = function.sig.ident.unraw().to_string();
     let name: Expr = if name.is_empty() { parse_quote!(#own_name) } else { syn::parse(name)? };
-    function.block.stmts.insert(0, parse_quote!(::flopsheet::#log!(#name);));
+    // Attributes expand from the top down, and the upper one should enclose the lower.
+    let is_ours = |statement: &&Stmt| matches!(statement, Stmt::Macro(call) if call.mac.path.segments.len() == 3 && call.mac.path.segments[1].ident == "__private");
+    let after_ours = function.block.stmts.iter().take_while(is_ours).count();
+    function.block.stmts.insert(after_ours, parse_quote!(::flopsheet::__private::#log!(#name);));
     Ok(quote!(#function).into())
 }

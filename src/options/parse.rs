@@ -184,8 +184,9 @@ pub(super) fn only_ours(words: impl Iterator<Item = OsString>) -> Result<Setting
 
 pub(super) fn from_environment() -> Result<Settings, Error> {
     let text = std::env::var_os(VARIABLE).unwrap_or_default();
-    let words =
-        shlex::bytes::split(text.as_bytes()).ok_or_else(|| Error::new("a quote is not closed"));
+    // A job script saved on Windows leaves a carriage return at the end.
+    let words = shlex::bytes::split(text.as_bytes().trim_ascii())
+        .ok_or_else(|| Error::new("a quote is not closed"));
     let settings = words.and_then(|words| only_ours(words.into_iter().map(OsString::from_vec)));
     settings.map_err(|error| Error::new(format!("in {VARIABLE}: {error}")))
 }

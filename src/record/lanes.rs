@@ -35,6 +35,11 @@ pub(super) fn quick() -> &'static Lane {
     LANE.try_with(Cell::get).unwrap_or(&BUSY)
 }
 
+/// Whether the profiler itself is at work on this thread.
+pub(super) fn is_busy() -> bool {
+    quick().is(&BUSY)
+}
+
 /// Makes the calling thread the main one.
 pub(crate) fn start(detail: Detail) {
     let lane = Box::leak(Box::new(Lane::new(None, detail, clock::now())));

@@ -66,7 +66,13 @@ pub(super) fn route<R>(
     there: impl FnOnce(copies::Host) -> R,
     here: impl FnOnce(&'static Lane) -> R,
 ) -> Option<R> {
-    if gate::is_recording() { lanes::with_lane(here) } else { copies::host().map(there) }
+    if gate::is_recording() {
+        lanes::with_lane(here)
+    } else if lanes::is_busy() {
+        None
+    } else {
+        copies::host().map(there)
+    }
 }
 
 #[inline(never)]

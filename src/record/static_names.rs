@@ -50,6 +50,9 @@ impl CallSite {
 
     #[cold]
     fn other_name(&self, kind: Kind, text: &'static str) -> &'static Name {
+        if lanes::is_busy() {
+            return &MAIN; // A probe in the allocator, called from below. It will be ignored.
+        }
         let binding = binding(kind, text);
         if ptr::eq(self.0.get(), &UNBOUND) {
             self.0.set(binding);

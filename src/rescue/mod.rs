@@ -28,12 +28,17 @@ static PROCESS: AtomicU32 = AtomicU32::new(0);
 
 struct Saving {
     file: SavedFile,
+    has_panicked: bool,
     has_written_report: bool,
     is_over: bool,
 }
 
-static SAVING: Mutex<Saving> =
-    Mutex::new(Saving { file: SavedFile::new(), has_written_report: false, is_over: false });
+static SAVING: Mutex<Saving> = Mutex::new(Saving {
+    file: SavedFile::new(),
+    has_panicked: false,
+    has_written_report: false,
+    is_over: false,
+});
 
 /// Called once, as logging starts.
 pub(crate) fn stand_by() {
@@ -78,6 +83,9 @@ fn save_snapshot(cause: &str, is_fatal: bool) -> u32 {
     }
     let save = || {
         let mut saving = SAVING.lock();
+        // A rank that waits for the others after a panic is still best explained by the panic.
+        saving.has_panicked |= cause == PANIC;
+        let cause = if saving.has_panicked { PANIC } else { cause };
         // Unwinding has closed what was open by now, so a panic's hook notes it beforehand.
         let standings = exits::standings_at_panic()
             .filter(|_| cause == PANIC)

@@ -71,7 +71,7 @@ fn check_files(state: &State, settings: &Settings) -> Result<(), Error> {
 fn add(state: &mut State, later: Settings) {
     later.outputs.into_iter().for_each(|output| state.settings.add_output(output));
     state.settings.per_rank |= later.per_rank;
-    names::exclude(&later.exclude);
+    lanes::unobserved(|| names::exclude(&later.exclude));
 }
 
 pub(crate) fn run(state: &mut State, settings: Settings) {

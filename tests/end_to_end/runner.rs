@@ -12,7 +12,7 @@ use flopsheet::report::{EventRow, NoticeKind, Stat};
 use tempfile::TempDir;
 
 pub const PROGRAM_VARIABLE: &str = "FLOPSHEET_TEST_PROGRAM";
-const TIME_LIMIT: Duration = Duration::from_secs(90);
+const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// The table on standard output, and the JSON for [`Outcome::report`].
 pub const SUMMARY: &str = "--log-summary=-,report.json";
 

@@ -56,7 +56,9 @@ fn workers_allocations_reach_the_main_threads_event(test: &Test) {
     });
     let [allocated, kept, peak] = heap(&outcome, MAIN, "Parallel");
     assert!(
-        (8e6..8.01e6).contains(&allocated) && kept.abs() < 1e4 && (8e6..8.1e6).contains(&peak),
+        (8e6..8.01e6).contains(&allocated)
+            && kept.abs() < 1e4
+            && (peak - 8e6).abs() < 2.0 * 32768.0,
         "{allocated} {kept} {peak}"
     );
     assert_eq!(outcome.report().profile.totals.threads.max, 1.0);

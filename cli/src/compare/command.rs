@@ -1,13 +1,14 @@
 //! `flopsheet compare`.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
 use super::{Comparison, Repeats, render, sheet};
 use crate::input::{self, Reader};
-use crate::output;
+use crate::{html, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,7 +32,7 @@ pub struct Compare {
     /// How to write it
     #[arg(long, short, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Show the N events that changed most [default: 15; all in CSV and JSON]
+    /// Show the N events that changed most [default: 15; all in CSV, JSON and HTML]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// Show every event
@@ -44,6 +45,9 @@ pub struct Compare {
     /// grew by more than this share of the whole run.
     #[arg(long, value_name = "PERCENT", value_parser = crate::command::percentage)]
     fail_above: Option<f64>,
+    /// Also save each plot of the page as an SVG file in this folder
+    #[arg(long, value_name = "FOLDER")]
+    svg: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -53,6 +57,7 @@ enum Format {
     Markdown,
     Csv,
     Json,
+    Html,
 }
 
 impl Compare {
@@ -74,12 +79,16 @@ impl Compare {
         }
         let regressions =
             self.fail_above.map(|threshold| render::regressions(&comparison, threshold));
-        let top = if self.all { usize::MAX } else { self.top.unwrap_or(USUAL_TOP) };
+        let all = self.all || self.format == Format::Html;
+        let top = self.top.unwrap_or(if all { usize::MAX } else { USUAL_TOP });
+        let document = || render::document(&comparison, top, regressions.as_deref());
+        if let Some(folder) = &self.svg {
+            html::compare(&comparison, &document()).save_plots(folder)?;
+        }
         let text = match self.format {
-            Format::Text => render::document(&comparison, top, regressions.as_deref()).text(),
-            Format::Markdown => {
-                render::document(&comparison, top, regressions.as_deref()).markdown()
-            }
+            Format::Text => document().text(),
+            Format::Html => html::compare(&comparison, &document()).render()?,
+            Format::Markdown => document().markdown(),
             Format::Csv | Format::Json => {
                 regressions
                     .iter()

@@ -2,7 +2,7 @@
 //!
 //! [`Comparison::new`] gives plain values; [`Compare`] is the command that prints them.
 
-mod align;
+pub(crate) mod align;
 mod causes;
 mod command;
 mod render;

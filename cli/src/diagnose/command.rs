@@ -5,11 +5,14 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{Diagnosis, Finding, LEAST_SHARE};
+use super::Diagnosis;
 use crate::input;
-use crate::output::number::{percent, plural, seconds};
+use crate::output::number::{plural, seconds};
 use crate::output::{self, BOLD, Document};
+use crate::study::machine::MachineOption;
 
+/// `show --machine` lists them all.
+const MOST_HELD_EVENTS: usize = 10;
 const EXAMPLES: &str = "\
 Examples:
   flopsheet diagnose job.out              what is wrong, and what to try
@@ -30,6 +33,8 @@ pub struct Diagnose {
     /// Also show the findings that a debug build, too few cores or an unfinished run put in doubt
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    machine: MachineOption,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -45,7 +50,9 @@ impl Diagnose {
     pub fn run(self) -> Result<ExitCode> {
         let runs = input::read(&self.input)?;
         input::warn_of_notes(&runs);
-        let diagnoses: Vec<Diagnosis> = runs.iter().map(Diagnosis::new).collect();
+        let mut held = self.machine.hold(&runs)?.into_iter();
+        let diagnoses: Vec<_> =
+            runs.iter().map(|run| Diagnosis::on_machine(run, held.next())).collect();
         let each = |write: fn(&Document) -> String| {
             diagnoses
                 .iter()
@@ -70,15 +77,11 @@ fn document(diagnosis: &Diagnosis, all: bool) -> Document {
         .map(|ranks| format!(" on {}", plural(ranks as usize, "rank")))
         .unwrap_or_default();
     document.styled(BOLD, format!("Diagnosis of {}{time}{ranks}", diagnosis.label));
-    if diagnosis.findings.is_empty() {
-        document.sentence(format!(
-            "No findings: nothing that this log shows has {} of the run at stake.",
-            percent(LEAST_SHARE)
-        ));
-    }
+    diagnosis.all_clear().into_iter().for_each(|text| document.sentence(text));
     let held_back = if all { &diagnosis.held_back[..] } else { &[] };
     for (number, finding) in (1..).zip(diagnosis.findings.iter().chain(held_back)) {
-        document.heading(format!("{number}. {}{}", finding.title, stake(finding, diagnosis.time)));
+        let stake = diagnosis.stake(finding).map(|stake| format!(": {stake}"));
+        document.heading(format!("{number}. {}{}", finding.title, stake.unwrap_or_default()));
         finding.evidence.iter().for_each(|evidence| document.item(evidence));
         document.item(format!("Try: {}", finding.advice));
     }
@@ -93,12 +96,9 @@ fn document(diagnosis: &Diagnosis, all: bool) -> Document {
         document.heading("Also");
     }
     hidden.iter().chain(&diagnosis.remarks).for_each(|remark| document.item(remark));
+    if let Some(mut held) = diagnosis.machine.clone() {
+        held.events.truncate(MOST_HELD_EVENTS);
+        document.append(held.document());
+    }
     document
-}
-
-fn stake(finding: &Finding, whole: Option<f64>) -> String {
-    let Some(at_stake) = finding.seconds else { return String::new() };
-    let share =
-        whole.filter(|&whole| whole > 0.0).map(|whole| format!(" ({})", percent(at_stake / whole)));
-    format!(": {} at stake{}", seconds(at_stake), share.unwrap_or_default())
 }

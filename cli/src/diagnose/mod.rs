@@ -9,13 +9,16 @@ mod costs;
 mod ledger;
 mod measured;
 mod remarks;
+mod roofs;
 
 pub use command::Diagnose;
 pub use ledger::Ledger;
 
 use serde::Serialize;
 
+use crate::output::number::{percent, seconds};
 use crate::run::Run;
+use crate::study::machine::hold::Held;
 
 /// Timings repeat within about this share, so a finding with less at stake is not worth the reading.
 pub const LEAST_SHARE: f64 = 0.05;
@@ -35,6 +38,9 @@ pub struct Diagnosis {
     pub held_back: Vec<Finding>,
     /// What is worth knowing but has no seconds to rank it by, and what couldn't be checked.
     pub remarks: Vec<String>,
+    /// The run beside a machine, if one was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<Held>,
 }
 
 /// One thing that is wrong.
@@ -55,6 +61,11 @@ pub struct Finding {
 impl Diagnosis {
     /// Applies every rule to `run`.
     pub fn new(run: &Run) -> Self {
+        Self::on_machine(run, None)
+    }
+
+    /// The same, with the rules that need the run held against a machine.
+    pub fn on_machine(run: &Run, machine: Option<Held>) -> Self {
         // The rules that name a cause go first, and so get the seconds that several could claim.
         let mut ledger = Ledger::new(run);
         let mut findings = costs::specific(&mut ledger);
@@ -64,6 +75,7 @@ impl Diagnosis {
         });
         findings.extend(run.report.iter().flat_map(|report| measured::calls(&mut ledger, report)));
         findings.extend(costs::setup(&mut ledger));
+        findings.extend(machine.as_ref().and_then(|held| roofs::under_roof(&mut ledger, held)));
         findings.sort_by(|a, b| b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0)));
         let remarks = remarks::all(&ledger, &mut findings);
         let blockers = blockers::all(run);
@@ -76,6 +88,25 @@ impl Diagnosis {
             findings,
             held_back,
             remarks,
+            machine,
         }
+    }
+
+    /// Such as `12.0 s at stake (30%)`.
+    pub fn stake(&self, finding: &Finding) -> Option<String> {
+        let at_stake = finding.seconds?;
+        let share = self
+            .time
+            .filter(|&whole| whole > 0.0)
+            .map(|whole| format!(" ({})", percent(at_stake / whole)));
+        Some(format!("{} at stake{}", seconds(at_stake), share.unwrap_or_default()))
+    }
+
+    /// What to say of a run with no findings.
+    pub fn all_clear(&self) -> Option<String> {
+        let least = percent(LEAST_SHARE);
+        self.findings.is_empty().then(|| {
+            format!("No findings: nothing that this log shows has {least} of the run at stake.")
+        })
     }
 }

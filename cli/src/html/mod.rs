@@ -3,12 +3,14 @@
 //! [`show`], [`compare`] and [`scale`] turn plain values into a [`Page`], which renders as one file
 //! that needs no network, and whose plots can be saved as SVG.
 
+mod compare;
 mod page;
 mod plots;
 mod scale;
 mod show;
 mod svg;
 
+pub use compare::compare;
 pub use page::Page;
 pub use scale::scale;
 pub use show::show;

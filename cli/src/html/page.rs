@@ -7,9 +7,8 @@ use minijinja::{Environment, Value};
 use serde::Serialize;
 
 use super::svg::Plot;
-use crate::output::{Table, safe};
-use crate::study::save;
-use crate::study::section::{Remark, Section};
+use crate::output::save;
+use crate::output::{Document, Part, Remark, Table, safe};
 
 /// A browser gets slow on longer tables.
 const MOST_ROWS: usize = 5000;
@@ -30,14 +29,18 @@ pub struct Page {
 /// A headline figure.
 #[derive(Debug, Serialize)]
 pub(super) struct Tile {
-    pub label: &'static str,
+    pub label: String,
     pub value: String,
     pub detail: String,
 }
 
 impl Tile {
-    pub fn new(label: &'static str, value: impl Into<String>, detail: impl Into<String>) -> Self {
-        Self { label, value: value.into(), detail: detail.into() }
+    pub fn new(
+        label: impl Into<String>,
+        value: impl Into<String>,
+        detail: impl Into<String>,
+    ) -> Self {
+        Self { label: label.into(), value: value.into(), detail: detail.into() }
     }
 }
 
@@ -55,7 +58,10 @@ pub(super) struct Card {
 pub(super) struct Block {
     pub title: String,
     pub intro: String,
+    /// Paragraphs, each with whether it stands out.
+    pub sentences: Vec<(bool, String)>,
     pub cards: Vec<Card>,
+    pub items: Vec<String>,
     pub plots: Vec<Plot>,
     pub table: Option<Grid>,
     pub remarks: Vec<Remark>,
@@ -82,45 +88,56 @@ impl Block {
 
     /// A table's most important rows should come first, since a very long one is cut.
     pub fn with_table(mut self, table: &Table) -> Self {
-        let csv = table.csv();
-        let mut rows: Vec<Vec<String>> = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .from_reader(csv.as_bytes())
-            .records()
-            .flatten()
-            .map(|r| r.iter().map(str::to_owned).collect())
-            .collect();
-        let header = rows.remove(0);
-        let left = (0..header.len())
-            .filter(|&c| {
-                table.markdown().lines().nth(1).unwrap().split('|').nth(c + 1) == Some(" :-- ")
-            })
-            .collect();
-        let left_out = rows.len().saturating_sub(MOST_ROWS);
-        self.table = (!rows.is_empty()).then_some(Grid { header, left, rows, left_out });
+        if let [header, rows @ ..] = table.cells() {
+            let (rows, left_out) = rows.split_at(rows.len().min(MOST_ROWS));
+            let (header, left) = (header.clone(), table.left_columns().to_vec());
+            self.table = (!rows.is_empty()).then(|| Grid {
+                header,
+                left,
+                rows: rows.to_vec(),
+                left_out: left_out.len(),
+            });
+        }
         self
     }
 
-    fn is_empty(&self) -> bool {
-        self.cards.is_empty()
-            && self.plots.is_empty()
-            && self.table.is_none()
-            && self.remarks.is_empty()
+    /// A block for each heading of `document`. What comes before the first goes under it.
+    pub fn all_of(document: &Document) -> Vec<Self> {
+        let (mut blocks, mut block) = (Vec::new(), Self::default());
+        for part in document.parts() {
+            match part {
+                Part::Heading(title) if block.title.is_empty() => block.title.clone_from(title),
+                Part::Heading(title) => {
+                    blocks.push(std::mem::replace(&mut block, Self::new(title, "")))
+                }
+                Part::Sentence(style, text) => {
+                    block.sentences.push((!style.is_plain(), text.clone()))
+                }
+                Part::Item(text) => block.items.push(text.clone()),
+                Part::Remark(remark) => block.remarks.push(remark.clone()),
+                Part::Table(table) => block = block.with_table(table),
+            }
+        }
+        blocks.push(block);
+        blocks
     }
-}
 
-impl From<Section> for Block {
-    fn from(section: Section) -> Self {
-        Self { remarks: section.remarks, ..Self::new(section.title, "").with_table(&section.table) }
+    fn is_empty(&self) -> bool {
+        let lists = [
+            self.sentences.len(),
+            self.cards.len(),
+            self.items.len(),
+            self.plots.len(),
+            self.remarks.len(),
+        ];
+        lists == [0; 5] && self.table.is_none()
     }
 }
 
 impl Page {
-    /// Adds `block`, unless it has nothing to show.
-    pub(super) fn add(&mut self, block: Block) {
-        if !block.is_empty() {
-            self.blocks.push(block);
-        }
+    /// Adds those of `blocks` that have something to show.
+    pub(super) fn add(&mut self, blocks: impl IntoIterator<Item = Block>) {
+        self.blocks.extend(blocks.into_iter().filter(|block| !block.is_empty()));
     }
 
     /// The HTML.
@@ -165,4 +182,9 @@ impl Page {
         }
         Ok(())
     }
+}
+
+/// The last part of a path, which is enough for a title.
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit('/').find(|part| !part.is_empty()).unwrap_or(path)
 }

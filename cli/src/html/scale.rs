@@ -19,8 +19,8 @@ pub fn scale(study: &Study) -> Page {
     let bars =
         if has_bars { " Error bars are 95% intervals of the mean of the repeats." } else { "" };
     let intro = format!("The axes are linear, since log-log axes hide large losses.{bars}");
-    page.add(Block::new("Rate and efficiency", intro).with_plots(scaling::plots(study)));
-    account::sections(study).into_iter().for_each(|section| page.add(section.into()));
+    page.add([Block::new("Rate and efficiency", intro).with_plots(scaling::plots(study))]);
+    page.add(Block::all_of(&account::sections(study)));
     page
 }
 

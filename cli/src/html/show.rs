@@ -1,68 +1,86 @@
 //! The page of one run.
 
-use super::page::{Block, Page, Tile};
+use super::page::{Block, Card, Page, Tile, file_name};
 use super::plots::{flame, heat, roofline, times};
+use crate::diagnose::{Diagnosis, Finding};
 use crate::output::number::{self, count, known, percent, plural, seconds, short};
-use crate::output::{Table, safe};
+use crate::output::{Remark, Table, safe};
 use crate::run::{Event, Run, Stage};
 use crate::study::machine::hold::Held;
 use crate::study::quantity::show_rate;
-use crate::study::section::Remark;
 
 /// The page of `whole`, with the rows that filters left in `shown`.
-pub fn show(whole: &Run, shown: &Run, held: Option<&Held>) -> Page {
+pub fn show(whole: &Run, shown: &Run, diagnosis: &Diagnosis, held: Option<&Held>) -> Page {
     let about = &whole.about;
-    let program = about
-        .program
-        .as_deref()
-        .and_then(|path| path.rsplit('/').next())
-        .filter(|name| !name.is_empty());
+    let program = about.program.as_deref().map(file_name).filter(|name| !name.is_empty());
     let host = about.host.as_ref().map(|host| format!("on {host}"));
-    let facts = [
-        program.and(Some(&whole.origin.label)),
-        host.as_ref(),
-        about.date.as_ref(),
-        about.version.as_ref(),
-    ];
-    let notes = shown.warnings.iter().cloned().chain(whole.notes.iter().map(ToString::to_string));
+    let facts = [program.and(Some(&whole.origin.label)), host.as_ref(), about.date.as_ref()];
+    // The run's own warnings are among the findings; those that the filters added are not.
+    let notes = shown
+        .warnings
+        .iter()
+        .skip(whole.warnings.len())
+        .cloned()
+        .chain(whole.notes.iter().map(ToString::to_string));
     let mut page = Page {
         kind: "Profile",
-        title: program.unwrap_or(&whole.origin.label).to_owned(),
+        title: program.unwrap_or(file_name(&whole.origin.label)).to_owned(),
         subtitle: facts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" · "),
         tiles: tiles(whole),
         notes: notes.collect(),
         blocks: Vec::new(),
     };
     let report = whole.report.as_deref();
-    page.add(
+    let estimated = "This log has no call tree. Each event is drawn whole under the one most likely \
+                     to call it, or left out where none has room. ";
+    let zoom = "Click a frame to zoom in, and one above it or Escape to zoom out.";
+    let calls = format!("{}{zoom}", if shown.calls.is_empty() { estimated } else { "" });
+    let ranks = "An even row is balanced. A rank that is bright in work and dark in a reduction \
+                 keeps the others waiting.";
+    let sorting = "An event includes those inside it. Click a heading to sort.";
+    page.add([
+        findings(diagnosis),
         Block::new("Where the time goes", "")
             .with_plots(times::stages(shown, report))
             .with_plots(times::events(shown)),
+        Block::new("Calls", calls).with_plots(flame::plot(shown)),
+        Block::new("Events", sorting).with_table(&events(shown)),
+        Block::new("Ranks", ranks)
+            .with_plots(report.and_then(|report| heat::plot(shown, &report.per_rank))),
+    ]);
+    let no_roofs = "To draw the roofs, run flopsheet machine and give its file as --machine.";
+    let mut machine = held.map_or_else(
+        || vec![Block::new("Roofline", no_roofs)],
+        |held| Block::all_of(&held.document()),
     );
-    let estimated = "This log has no call tree. Each event is drawn whole under the one most likely to call it, or left out where none has room. ";
-    let intro = format!(
-        "{}Click a frame to zoom in, and one above it or Escape to zoom out.",
-        if shown.calls.is_empty() { estimated } else { "" }
-    );
-    page.add(Block::new("Calls", intro).with_plots(flame::plot(shown)));
-    page.add(
-        Block::new("Events", "An event includes those inside it. Click a heading to sort.")
-            .with_table(&events(shown)),
-    );
-    let heat = report.and_then(|report| heat::plot(shown, &report.per_rank));
-    page.add(Block::new("Ranks", "An even row is balanced. A rank that is bright in work and dark in a reduction keeps the others waiting.").with_plots(heat));
-    let roofline = roofline::plot(shown, held.map(|held| held.roofs));
-    let mut sections = held.map(Held::sections).unwrap_or_default().into_iter();
-    let unmeasured = || {
-        Block::new(
-            "Roofline",
-            "Run flopsheet machine, and give its file as --machine, to draw the roofs.",
-        )
-    };
-    page.add(sections.next().map_or_else(unmeasured, Block::from).with_plots(roofline));
-    sections.for_each(|section| page.add(section.into()));
-    page.add(Block { remarks: settings(whole), ..Block::new("About this run", "") });
+    machine[0].plots.extend(roofline::plot(shown, held.map(|held| held.roofs)));
+    page.add(machine);
+    page.add([Block { remarks: settings(whole), ..Block::new("About this run", "") }]);
     page
+}
+
+fn findings(diagnosis: &Diagnosis) -> Block {
+    let card = |finding: &Finding| {
+        let topics = ["Evidence"].into_iter().chain(std::iter::repeat(""));
+        let evidence = topics.zip(&finding.evidence).map(|(topic, text)| Remark::new(topic, text));
+        Card {
+            title: finding.title.clone(),
+            badge: diagnosis.stake(finding).unwrap_or_default(),
+            remarks: evidence.chain([Remark::new("Try", &finding.advice)]).collect(),
+        }
+    };
+    let held_back = (!diagnosis.held_back.is_empty()).then(|| {
+        let count = plural(diagnosis.held_back.len(), "finding");
+        format!(
+            "Held back until the above is fixed: {count}, which flopsheet diagnose --all shows."
+        )
+    });
+    Block {
+        sentences: diagnosis.all_clear().map(|text| (false, text)).into_iter().collect(),
+        cards: diagnosis.findings.iter().map(card).collect(),
+        items: held_back.into_iter().chain(diagnosis.remarks.iter().cloned()).collect(),
+        ..Block::new("Findings", "")
+    }
 }
 
 fn tiles(run: &Run) -> Vec<Tile> {
@@ -166,5 +184,6 @@ fn settings(run: &Run) -> Vec<Remark> {
         .iter()
         .chain(&about.build)
         .map(|setting| Remark::new(&setting.name, &setting.value));
-    command.into_iter().chain(others).collect()
+    let profiler = about.version.as_ref().map(|version| Remark::new("Profiler", version));
+    command.into_iter().chain(profiler).chain(others).collect()
 }

@@ -14,6 +14,7 @@ use super::exact;
 use crate::run::{
     About, Call, Event, Figure, Latency, Objects, Run, Setting, Source, Stage, Totals, Work,
 };
+use crate::study::machine::hold::Held;
 
 const FORMAT: &str = "flopsheet-runs";
 const VERSION: u32 = 1;
@@ -24,12 +25,15 @@ pub struct Saved<'a> {
     format: String,
     version: u32,
     runs: Cow<'a, [Run]>,
+    /// Each run beside a machine. It follows from the runs, so it is not read back.
+    #[serde(skip_deserializing, skip_serializing_if = "<[_]>::is_empty")]
+    machine: &'a [Held],
 }
 
 impl<'a> Saved<'a> {
     /// These runs, ready to be written.
-    pub fn new(runs: &'a [Run]) -> Self {
-        Self { format: FORMAT.to_owned(), version: VERSION, runs: runs.into() }
+    pub fn new(runs: &'a [Run], machine: &'a [Held]) -> Self {
+        Self { format: FORMAT.to_owned(), version: VERSION, runs: runs.into(), machine }
     }
 }
 

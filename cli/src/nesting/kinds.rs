@@ -109,15 +109,22 @@ impl Kind {
 
     /// Whether events of this kind can have those of `inner` inside them, at any depth.
     pub fn calls(self, inner: Self) -> bool {
-        let (mut seen, mut pending) = (0_u64, vec![self]);
-        while let Some(kind) = pending.pop() {
-            for &callee in KINDS[kind as usize].2 {
-                if seen >> callee as u32 & 1 == 0 {
-                    seen |= 1 << callee as u32;
-                    pending.push(callee);
-                }
+        self.steps_to(inner).is_some()
+    }
+
+    /// The fewest calls that lead from this kind to `inner`.
+    pub(super) fn steps_to(self, inner: Self) -> Option<usize> {
+        // Sets of kinds, as a bit for each.
+        let (mut seen, mut reached, mut steps) = (0_u64, 1_u64 << self as u32, 0);
+        while reached != 0 {
+            let callers = KINDS.iter().filter(|kind| reached >> kind.0 as u32 & 1 == 1);
+            let callees =
+                callers.flat_map(|kind| kind.2).fold(0, |set, &kind| set | 1 << kind as u32);
+            (reached, seen, steps) = (callees & !seen, seen | callees, steps + 1);
+            if reached >> inner as u32 & 1 == 1 {
+                return Some(steps);
             }
         }
-        seen >> inner as u32 & 1 == 1
+        None
     }
 }

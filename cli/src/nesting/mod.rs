@@ -3,8 +3,10 @@
 //! A run with a call tree says so itself. A flat table doesn't, so there it is worked out from what
 //! PETSc's events are known to call, and from shares that add up to more than their stage.
 
+mod estimate;
 mod kinds;
 
+pub use estimate::estimate_calls;
 pub use kinds::Kind;
 
 use std::collections::HashMap;

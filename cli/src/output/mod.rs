@@ -3,9 +3,10 @@
 mod document;
 pub mod number;
 pub mod safe;
+pub mod save;
 mod table;
 
-pub use document::Document;
+pub use document::{Document, Part, Remark};
 pub use table::Table;
 
 use std::io::{self, Write};

@@ -47,6 +47,16 @@ impl Table {
         self.rows.len() == 1
     }
 
+    /// The header and then each row, as they were given.
+    pub fn cells(&self) -> &[Vec<String>] {
+        &self.rows
+    }
+
+    /// The columns that hold words, and so are aligned left.
+    pub fn left_columns(&self) -> &[usize] {
+        &self.left
+    }
+
     /// Aligned for a terminal, with two spaces between columns.
     pub fn text(&self) -> String {
         self.lines(2).into_iter().map(|line| line + "\n").collect()

@@ -66,6 +66,13 @@ impl Run {
         self.totals.time.largest()
     }
 
+    /// The threads that a rank kept busy. A main thread that only waits for its workers takes no core.
+    pub fn busy_threads(&self) -> Option<u32> {
+        let host = self.report.as_ref().and_then(|report| report.hosts.listed.first());
+        let threads = host.map(|host| host.busy_threads.div_ceil(host.ranks.max(1)));
+        threads.or(self.about.threads).filter(|&threads| threads > 0)
+    }
+
     /// The first stage of this name.
     pub fn stage(&self, name: &str) -> Option<&Stage> {
         self.stages.iter().find(|stage| stage.name == name)

@@ -12,13 +12,17 @@ pub use select::{Selection, SortKey};
 pub use sheets::{Column, columns};
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use crate::diagnose::Diagnosis;
+use crate::html;
 use crate::input::{self, Saved};
 use crate::output::{self, BOLD, paint, safe};
 use crate::run::{Run, Source};
+use crate::study::machine::{MachineOption, hold::Held};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +30,7 @@ Examples:
   flopsheet show run.json --top 10             the ten longest events
   flopsheet show run.ranks --format tree       the call tree of a job that was killed
   flopsheet show mail.txt#2 --stage Solve --event '^Mat' --format csv
+  flopsheet show run.json --machine machine.json --format html > run.html
   flopsheet show job.out --brief --anonymize   for a mailing list
   mpirun -n 4 ./ex19 -log_view | flopsheet show -";
 
@@ -39,6 +44,11 @@ pub struct Show {
     /// How to write it
     #[arg(long, short, value_enum, default_value_t = Format::Text)]
     format: Format,
+    #[command(flatten)]
+    machine: MachineOption,
+    /// Also save each plot of the page as an SVG file in this folder
+    #[arg(long, value_name = "FOLDER")]
+    svg: Option<PathBuf>,
     #[command(flatten)]
     selection: Selection,
     /// Take out user names, hosts and paths
@@ -65,6 +75,8 @@ pub enum Format {
     Markdown,
     /// Call paths with their self time in microseconds, for a flame graph
     Folded,
+    /// One page with plots and findings, which needs no network
+    Html,
 }
 
 impl Show {
@@ -79,27 +91,65 @@ impl Show {
         if self.anonymize {
             runs = anonymize(&runs)?;
         }
+        let mut held = self.machine.hold(&runs)?;
+        ensure!(
+            held.is_empty() || !(self.brief || self.format == Format::Folded),
+            "--machine has no place in --brief or in folded stacks; choose another --format"
+        );
+        let has_page = self.format == Format::Html || self.svg.is_some();
+        let whole = has_page.then(|| only(&runs, "a page holds").cloned()).transpose()?;
+        let diagnosis = whole.as_ref().map(|run| Diagnosis::on_machine(run, held.first().cloned()));
         runs.iter_mut().for_each(|run| self.selection.apply(run));
+        held.iter_mut().zip(&runs).for_each(|(held, run)| held.keep_those_of(run));
         if self.selection.filters() && runs.iter().all(|run| run.events().next().is_none()) {
             output::warn("no event passes the filters");
         }
-        output::print(&render(&runs, self.format, self.brief.then_some(&self.selection))?)?;
+        let page = whole
+            .zip(diagnosis)
+            .map(|(whole, diagnosis)| html::show(&whole, &runs[0], &diagnosis, held.first()));
+        if let Some((page, folder)) = page.as_ref().zip(self.svg.as_ref()) {
+            page.save_plots(folder)?;
+        }
+        output::print(&match page.as_ref().filter(|_| self.format == Format::Html) {
+            Some(page) => page.render()?,
+            None => render_held(&runs, self.format, self.brief.then_some(&self.selection), &held)?,
+        })?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
 /// `runs` in `format`. With `brief`, text has only the essentials, sorted as it says.
 pub fn render(runs: &[Run], format: Format, brief: Option<&Selection>) -> Result<String> {
+    render_held(runs, format, brief, &[])
+}
+
+/// `held` has each run beside a machine, or is empty.
+fn render_held(
+    runs: &[Run],
+    format: Format,
+    brief: Option<&Selection>,
+    held: &[Held],
+) -> Result<String> {
     let each = |render: &dyn Fn(&Run) -> String| {
-        let titled = |(number, run): (usize, &Run)| match (runs.len(), brief.is_some()) {
-            (1, _) => render(run),
-            (all, true) => format!("Run {number} of {all}\n{}", render(run)),
-            (all, false) => {
-                let title = format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label));
-                format!("{}\n\n{}", paint(BOLD, title), render(run))
-            }
+        let titled = |(at, run): (usize, &Run)| {
+            let (number, all) = (at + 1, runs.len());
+            let title = match brief {
+                _ if all == 1 => String::new(),
+                Some(_) => format!("Run {number} of {all}\n"),
+                None => {
+                    paint(
+                        BOLD,
+                        format!("Run {number} of {all}: {}", safe::terminal(&run.origin.label)),
+                    ) + "\n\n"
+                }
+            };
+            // Indented, so that `grep ^MatMult` still finds only the table.
+            let machine = held
+                .get(at)
+                .map(|held| textwrap::indent(&format!("\n{}", held.document().text()), "  "));
+            title + &render(run) + &machine.unwrap_or_default()
         };
-        (1..).zip(runs).map(titled).collect::<Vec<_>>().join("\n")
+        runs.iter().enumerate().map(titled).collect::<Vec<_>>().join("\n")
     };
     Ok(match format {
         Format::Text => each(&|run| match (brief, &run.report) {
@@ -109,16 +159,27 @@ pub fn render(runs: &[Run], format: Format, brief: Option<&Selection>) -> Result
             _ => table::render(run),
         }),
         Format::Tree => each(&tree::render),
-        Format::Json => output::json(&Saved::new(runs))?,
-        Format::Csv => sheets::csv(runs),
-        Format::Markdown => runs.iter().map(sheets::markdown).collect::<Vec<_>>().join("\n"),
-        Format::Folded => {
-            ensure!(
-                runs.len() == 1,
-                "folded stacks hold one run, and there are {}; pick one, as in INPUT#1",
-                runs.len()
-            );
-            tree::folded(&runs[0])?
+        Format::Json => output::json(&Saved::new(runs, held))?,
+        Format::Csv => sheets::csv(runs, held),
+        Format::Markdown => {
+            let machine =
+                |at: usize| held.get(at).map(|held| format!("\n{}", held.document().markdown()));
+            let whole = |(at, run)| sheets::markdown(run) + &machine(at).unwrap_or_default();
+            runs.iter().enumerate().map(whole).collect::<Vec<_>>().join("\n")
+        }
+        Format::Folded => tree::folded(only(runs, "folded stacks hold")?)?,
+        Format::Html => {
+            let run = only(runs, "a page holds")?;
+            html::show(run, run, &Diagnosis::new(run), None).render()?
         }
     })
+}
+
+fn only<'a>(runs: &'a [Run], what_holds: &str) -> Result<&'a Run> {
+    ensure!(
+        runs.len() == 1,
+        "{what_holds} one run, and there are {}; pick one, as in INPUT#1",
+        runs.len()
+    );
+    Ok(&runs[0])
 }

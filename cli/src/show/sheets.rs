@@ -5,6 +5,7 @@ use super::table::command_line;
 use crate::output::number::{count, full, known, short};
 use crate::output::{Table, safe};
 use crate::run::{Event, Run};
+use crate::study::machine::hold::{Held, HeldEvent};
 
 /// A figure's name, and how to get it.
 pub type Column = (&'static str, fn(&Event) -> Option<f64>);
@@ -59,12 +60,30 @@ pub fn columns(runs: &[Run]) -> Vec<Column> {
     COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect()
 }
 
-pub fn csv(runs: &[Run]) -> String {
+type MachineColumn = (&'static str, fn(&HeldEvent) -> Option<String>);
+
+/// Only under `--machine`.
+const MACHINE_COLUMNS: [MachineColumn; 9] = [
+    ("roof", |held| Some(held.roof?.bound.name().to_owned())),
+    ("roof_share", |held| Some(full(Some(held.roof?.share)))),
+    ("roof_reading", |held| Some(held.roof?.reading(held.rate?.bytes.is_some()).to_owned())),
+    ("bytes_assumed", |held| Some(held.rate?.bytes_assumed.to_string())),
+    ("messages_should_take", |held| Some(full(Some(held.messages?.should_take)))),
+    ("messages_took", |held| Some(full(held.messages?.took))),
+    ("reductions_should_take", |held| Some(full(Some(held.reductions?.should_take)))),
+    ("reductions_took", |held| Some(full(held.reductions?.took))),
+    ("reductions_waiting", |held| Some(full(held.reductions?.waiting))),
+];
+
+/// `held` has each run beside a machine, or is empty.
+pub fn csv(runs: &[Run], held: &[Held]) -> String {
     let columns = columns(runs);
-    let mut table = Table::new(
-        ["run", "ranks", "stage", "event"].into_iter().chain(columns.iter().map(|column| column.0)),
-    );
-    for run in runs {
+    let on_machine = if held.is_empty() { &[][..] } else { &MACHINE_COLUMNS };
+    let headings =
+        columns.iter().map(|column| column.0).chain(on_machine.iter().map(|column| column.0));
+    let mut table = Table::new(["run", "ranks", "stage", "event"].into_iter().chain(headings));
+    for (at, run) in runs.iter().enumerate() {
+        let held = held.get(at).map(Held::by_name).unwrap_or_default();
         for (stage, event) in run.events() {
             let names = [
                 run.origin.label.clone(),
@@ -72,7 +91,12 @@ pub fn csv(runs: &[Run]) -> String {
                 stage.name.clone(),
                 event.name.clone(),
             ];
-            table.row(names.into_iter().chain(columns.iter().map(|column| full(column.1(event)))));
+            let figures = columns.iter().map(|column| full(column.1(event)));
+            let held = held.get(&(&*stage.name, &*event.name));
+            let more = on_machine
+                .iter()
+                .map(|column| held.and_then(|held| column.1(held)).unwrap_or_default());
+            table.row(names.into_iter().chain(figures).chain(more));
         }
     }
     table.csv()

@@ -5,15 +5,11 @@ pub mod formulas;
 pub mod machine;
 mod model;
 pub mod quantity;
-pub(crate) mod save;
 pub mod scale;
-pub mod section;
 mod sheet;
 mod sweep;
 
 use std::process::ExitCode;
-
-use crate::run::Run;
 
 /// The subcommands of this module.
 #[derive(Debug, clap::Subcommand)]
@@ -38,14 +34,5 @@ impl Command {
             Self::Model(args) => args.run(),
         }?;
         Ok(ExitCode::SUCCESS)
-    }
-}
-
-impl Run {
-    /// The threads that a rank kept busy. A main thread that only waits for its workers takes no core.
-    pub fn busy_threads(&self) -> Option<u32> {
-        let host = self.report.as_ref().and_then(|report| report.hosts.listed.first());
-        let threads = host.map(|host| host.busy_threads.div_ceil(host.ranks.max(1)));
-        threads.or(self.about.threads).filter(|&threads| threads > 0)
     }
 }

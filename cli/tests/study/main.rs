@@ -5,6 +5,8 @@ mod formulas;
 mod limits;
 mod machine;
 mod model;
+mod pages;
+mod roofs;
 mod scale;
 mod shared;
 mod support;

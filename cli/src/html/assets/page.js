@@ -50,14 +50,20 @@ function enableFilter(input) {
 }
 
 function enableZoom(svg) {
-  const CHARACTER_WIDTH = 7;
+  const ruler = document.createElement("canvas").getContext("2d");
+  ruler.font = `12px ${svg.getAttribute("font-family")}`;
+  const fit = (name, pixels) => {
+    const share = pixels / ruler.measureText(name).width;
+    const kept = [...name].slice(0, Math.max(0, Math.floor([...name].length * share) - 2));
+    return share >= 1 ? name : kept.join("") + (kept.length ? "…" : "");
+  };
   const fullWidth = svg.viewBox.baseVal.width;
   const span = svg.querySelector(".span text");
   const whole = { start: 0, share: 1, depth: 0, about: span.textContent };
   const frames = all(".frame", svg).map((node) => {
     const { start, share, depth, name } = node.dataset;
     const about = "Zoomed to " + node.querySelector("title").textContent;
-    return { node, start: +start, share: +share, depth: +depth, name: [...name], about };
+    return { node, start: +start, share: +share, depth: +depth, name, about };
   });
   let focus = whole;
   const zoom = (to) => {
@@ -74,9 +80,7 @@ function enableZoom(svg) {
       rect.setAttribute("x", fullWidth * from);
       rect.setAttribute("width", Math.max(width - 1, width / 2));
       label.setAttribute("x", fullWidth * from + 5);
-      const room = Math.floor((width - 8) / CHARACTER_WIDTH);
-      const cut = room > 1 ? name.slice(0, room - 1).join("") + "…" : "";
-      label.textContent = name.length <= room ? name.join("") : cut;
+      label.textContent = fit(name, width - 8);
     }
   };
   for (const frame of frames) {

@@ -1,7 +1,7 @@
 //! The call tree as a flame graph, callers above what they call. The page's script zooms it.
 
 use crate::html::svg::{Anchor, Canvas, Ink, Plot, escape, fit};
-use crate::nesting::{Nesting, Row};
+use crate::nesting::estimate_calls;
 use crate::output::number::{count, percent, seconds};
 use crate::output::safe;
 use crate::run::{Call, Run, depth_first};
@@ -9,72 +9,15 @@ use crate::run::{Call, Run, depth_first};
 const FRAME_HEIGHT: f64 = 22.0;
 const MOST_FRAMES: usize = 4000;
 const MOST_DEPTH: usize = 48;
-/// Of a flat table's stage, only so many events are placed.
-const MOST_PLACED: usize = 64;
 /// Light enough for dark text on either background. The first is the stages'.
 const TINTS: [&str; 6] = ["#cdd5e0", "#9fd0f0", "#f6c77b", "#9cd9c2", "#e8b9d3", "#f3b08a"];
 
 /// `None` where the run has no time to draw.
 pub fn plot(run: &Run) -> Option<Plot> {
     match &run.calls[..] {
-        [] => draw(&estimated_calls(run), "Flame graph, estimated from the flat table"),
+        [] => draw(&estimate_calls(run), "Flame graph, estimated from the flat table"),
         calls => draw(calls, "Flame graph"),
     }
-}
-
-/// Each event goes whole under the innermost event that holds it and still has room for it.
-fn estimated_calls(run: &Run) -> Vec<Call> {
-    let nesting = Nesting::new(run);
-    let mut calls = Vec::new();
-    for stage in &run.stages {
-        let Some(time) = stage.work.time.mean else { continue };
-        let root = calls.len();
-        calls.push(Call {
-            name: stage.name.clone(),
-            is_stage: true,
-            time,
-            self_time: time,
-            ..Call::default()
-        });
-        let mut events: Vec<_> = stage
-            .events
-            .iter()
-            .filter_map(|event| Some((event, run.mean_time(stage, event)?)))
-            .collect();
-        let longest = |event: &crate::run::Event| event.work.time.largest().unwrap_or(0.0);
-        events.sort_by(|a, b| b.1.total_cmp(&a.1).then(longest(b.0).total_cmp(&longest(a.0))));
-        let mut placed: Vec<(Row, usize)> = Vec::new();
-        for (event, mean) in events.into_iter().take(MOST_PLACED) {
-            // Mean times come from whole percentages, so they may be out by one.
-            let has_room =
-                |&at: &usize| calls[at].self_time + (0.01 * time).min(0.2 * mean) >= mean;
-            let holders: Vec<_> = placed
-                .iter()
-                .rev()
-                .filter(|outer| nesting.contains(outer.0, (stage, event)))
-                .map(|outer| outer.1)
-                .collect();
-            let parent = if holders.is_empty() {
-                Some(root).filter(has_room)
-            } else {
-                holders.into_iter().find(has_room)
-            };
-            let Some(parent) = parent else { continue };
-            let time = mean.min(calls[parent].self_time);
-            calls[parent].self_time -= time;
-            placed.push(((stage, event), calls.len()));
-            let (name, count) = (event.name.clone(), event.work.count.max);
-            calls.push(Call {
-                parent: Some(parent),
-                name,
-                is_stage: false,
-                count,
-                time,
-                self_time: time,
-            });
-        }
-    }
-    calls
 }
 
 fn draw(calls: &[Call], title: &str) -> Option<Plot> {

@@ -1,5 +1,6 @@
 //! The plots, each a function from plain values to a picture.
 
+pub mod changes;
 pub mod flame;
 pub mod heat;
 pub mod roofline;

@@ -21,18 +21,17 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
     let mut events: Vec<_> = run.events().filter_map(placed).collect();
     let time = |event: &crate::run::Event| event.work.time.max.unwrap_or(0.0);
     events.sort_by(|a, b| time(b.1).total_cmp(&time(a.1)));
+    // Of one event in several stages, the longest stands for all.
+    let mut names = std::collections::HashSet::new();
+    events.retain(|row| names.insert(&row.1.name));
     events.truncate(MOST_EVENTS);
     let is_assumed = events.first()?.2.bytes_assumed;
-    let marks: Vec<_> = (events.iter().enumerate())
-        .map(|(at, &(stage, event, rate, balance))| Mark {
+    let marks: Vec<_> = (events.iter())
+        .map(|&(stage, event, rate, balance)| Mark {
             x: balance,
             y: rate.flops / 1e9,
             interval: None,
-            // The same event of another stage lies close by, and needs no second label.
-            label: events[..at]
-                .iter()
-                .all(|other| other.1.name != event.name)
-                .then(|| safe::name(&event.name)),
+            label: Some(safe::name(&event.name)),
             tip: format!(
                 "{}: {} at {} flops a byte, for {}",
                 event_label(run.stages.len(), &stage.name, &event.name),

@@ -56,7 +56,7 @@ pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
         stacked: true,
         rows: timed.iter().map(bar).collect(),
     };
-    (!bars.rows.is_empty()).then(|| bars.draw("stages", &title))
+    timed.iter().any(|stage| stage.1 > 0.0).then(|| bars.draw("stages", &title))
 }
 
 /// The longest events, each from its fastest rank's time to its slowest's.

@@ -2,7 +2,6 @@
 
 use super::{Anchor, Axis, Canvas, Ink, Plot, escape, fit, width_of};
 
-const HEIGHT: f64 = 290.0;
 const RIGHT_MARGIN: f64 = 22.0;
 const DASHED: &str = "6 4";
 const DOTTED: &str = "2 3";
@@ -93,9 +92,10 @@ impl Chart {
                 style.draw_line(canvas, &[(x - 10.0, y), (x + 10.0, y)]);
                 style.series().into_iter().for_each(|series| canvas.marker((x, y), series));
             });
-        let (right, bottom) = (width - RIGHT_MARGIN, top + HEIGHT);
+        let height = if width > Canvas::HALF { 400.0 } else { 290.0 };
+        let (right, bottom) = (width - RIGHT_MARGIN, top + height);
         let place =
-            |(across, up): (f64, f64)| (left + across * (right - left), bottom - up * HEIGHT);
+            |(across, up): (f64, f64)| (left + across * (right - left), bottom - up * height);
         for (share, label) in self.y.ticks() {
             let (_, y) = place((0.0, share));
             canvas.line(&[(left, y), (right, y)], Ink::Grid, 1.0, "");
@@ -114,7 +114,7 @@ impl Chart {
             &self.x.label,
         );
         let (middle, ink, label) =
-            (top + HEIGHT / 2.0, Ink::Text.on("fill"), escape(&self.y.label));
+            (top + height / 2.0, Ink::Text.on("fill"), escape(&self.y.label));
         canvas.push(format_args!(r#"<text transform="translate(16 {middle:.1}) rotate(-90)" text-anchor="middle" {ink}>{label}</text>"#));
 
         let shares = |mark: &Mark| (self.x.share(mark.x), self.y.share(mark.y));

@@ -15,9 +15,6 @@ use textwrap::core::display_width;
 
 use crate::output::safe;
 
-/// The mean width of a character of a label, in pixels, with some to spare.
-const CHARACTER_WIDTH: f64 = 7.0;
-
 /// A colour, by its job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ink {
@@ -54,9 +51,20 @@ pub fn escape(text: &str) -> String {
         .to_string()
 }
 
+/// About how many pixels a character takes in 12-pixel Helvetica, and rather more than fewer.
+fn advance(character: char) -> f64 {
+    match character {
+        'M' | 'W' | 'm' | '@' | '%' | '…' => 12.0,
+        'A'..='Z' | 'w' | '&' => 8.7,
+        'i' | 'j' | 'l' | 't' | 'f' | 'r' | ' ' | '.' | ',' | '(' | ')' | '·' => 4.0,
+        _ if character.is_ascii() => 7.0,
+        _ => 8.5 * display_width(character.encode_utf8(&mut [0; 4])) as f64,
+    }
+}
+
 /// About how many pixels a label takes.
 pub fn width_of(text: &str) -> f64 {
-    CHARACTER_WIDTH * display_width(&safe::terminal(text)) as f64
+    safe::terminal(text).chars().map(advance).sum()
 }
 
 /// `text`, cut with an ellipsis to fit in `pixels`.
@@ -65,9 +73,9 @@ pub fn fit(text: &str, pixels: f64) -> String {
     if width_of(&text) <= pixels {
         return text.into_owned();
     }
-    let mut used = CHARACTER_WIDTH;
-    let fits = |c: &char| {
-        used += width_of(c.encode_utf8(&mut [0; 4]));
+    let mut used = advance('…');
+    let fits = |&character: &char| {
+        used += advance(character);
         used <= pixels
     };
     let kept: String = text.chars().take_while(fits).collect();
@@ -176,7 +184,7 @@ impl Canvas {
         let (mut x, mut y) = (left, 12.0);
         for (entry, name) in names.iter().enumerate() {
             let shown = fit(name, self.width - left - 40.0);
-            let width = 40.0 + 0.9 * width_of(&shown);
+            let width = 40.0 + width_of(&shown);
             if x + width > self.width && x > left {
                 (x, y) = (left, y + 18.0);
             }

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
+use super::hold::Held;
 use super::measure::{Plan, measure};
 use super::{Machine, Network, Workers};
 use crate::output::number::{self, percent, seconds, short};
+use crate::output::save;
 use crate::output::{self, BOLD, Table, paint, safe};
+use crate::run::Run;
 use crate::study::formulas::memory::Roofline;
 use crate::study::quantity::{self, show_rate};
-use crate::study::save;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,6 +74,23 @@ impl Args {
             "\nSaved as {}.\n",
             safe::terminal(&self.output.display().to_string())
         ))
+    }
+}
+
+/// `--machine`, as `show` and `diagnose` take it.
+#[derive(Debug, clap::Args)]
+pub struct MachineOption {
+    /// Hold each event against the roofs and the network in this file of `flopsheet machine`
+    #[arg(long, value_name = "FILE", help_heading = None)]
+    machine: Option<PathBuf>,
+}
+
+impl MachineOption {
+    /// Each of `runs` beside the machine, or nothing where none was given.
+    pub fn hold(&self, runs: &[Run]) -> Result<Vec<Held>> {
+        let Some(path) = &self.machine else { return Ok(Vec::new()) };
+        let machine = Machine::load(path)?;
+        runs.iter().map(|run| Held::new(run, &machine)).collect()
     }
 }
 

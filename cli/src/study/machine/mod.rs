@@ -4,7 +4,7 @@ mod command;
 pub mod hold;
 mod measure;
 
-pub use command::Args;
+pub use command::{Args, MachineOption};
 
 use std::io::Read;
 use std::path::Path;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::gather::{self, Scope, SizeSource, Sizing};
-use super::{Questions, Study, csv, text};
+use super::{Questions, Study, account, csv};
 use crate::study::quantity;
 use crate::{html, output};
 
@@ -36,6 +36,9 @@ enum Format {
     /// For people
     #[default]
     Text,
+    /// The same for an issue or a notebook
+    #[value(alias = "md")]
+    Markdown,
     /// A row for each point, with every digit
     Csv,
     /// Everything, fits and limits included
@@ -104,7 +107,8 @@ impl Options {
             study.assumptions.iter().for_each(|assumption| output::warn(assumption));
         }
         output::print(&match self.format {
-            Format::Text => text::render(&study),
+            Format::Text => account::whole(&study).text(),
+            Format::Markdown => account::whole(&study).markdown(),
             Format::Csv => csv::render(&study),
             Format::Json => output::json(&study)?,
             Format::Html => html::scale(&study).render()?,

@@ -1,14 +1,15 @@
 //! The events that stop the scaling: where a series' largest run loses time against its smallest.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use serde::Serialize;
 
 use super::Point;
 use super::cause::{Cause, MoreCalls, is_waiting};
 use super::gather::Scope;
+use crate::compare::align::align;
 use crate::nesting::{Nesting, Row};
-use crate::run::{Run, Stage};
+use crate::run::{Run, Stage, Work};
 use crate::study::fit::USUAL_NOISE;
 
 /// An event with less than this share of the loss is not looked at.
@@ -73,26 +74,10 @@ pub(super) struct Pair<'a> {
     pub lost: f64,
 }
 
-/// The mean seconds over repeats of each stage, under no event's name, and of each event.
-fn mean_times(runs: &[Run]) -> HashMap<(&str, Option<&str>), f64> {
-    let mut times = HashMap::new();
-    for stage in runs.iter().flat_map(|run| &run.stages) {
-        let events = stage.events.iter().map(|event| (Some(&*event.name), &event.work));
-        for (name, work) in events.chain([(None, &stage.work)]) {
-            *times.entry((&*stage.name, name)).or_default() +=
-                work.time.largest().unwrap_or(0.0) / runs.len() as f64;
-        }
-    }
-    times
-}
-
-fn counterpart<'a>(base: &'a Run, last: &Run, stage: &Stage) -> Option<&'a Stage> {
-    let renamed = || {
-        base.stages
-            .iter()
-            .find(|other| other.number == stage.number && last.stage(&other.name).is_none())
-    };
-    base.stage(&stage.name).or_else(renamed)
+/// The mean seconds of a row over repeats, in which a run that lacks it counts as zero.
+fn mean_time<T>(rows: &[Option<&T>], work: impl Fn(&T) -> &Work) -> f64 {
+    rows.iter().flatten().filter_map(|row| work(row).time.largest()).sum::<f64>()
+        / rows.len() as f64
 }
 
 impl Limits {
@@ -104,22 +89,16 @@ impl Limits {
         if lost < USUAL_NOISE * last.time.value || last_run.stages.is_empty() {
             return None;
         }
-        let (base_times, times) = (mean_times(&base.runs), mean_times(&last.runs));
-        let nesting = Nesting::new(last_run);
+        let runs: Vec<_> = base.runs.iter().chain(&last.runs).collect();
+        let (nesting, split) = (Nesting::new(last_run), base.runs.len());
+        let in_study: HashSet<_> =
+            scope.stages(last_run).ok()?.into_iter().map(|stage| &stage.name).collect();
         let (mut pairs, mut stages) = (Vec::new(), Vec::new());
-        for stage in scope.stages(last_run).ok()? {
-            let base_stage = counterpart(base_run, last_run, stage);
-            let losses = |event: Option<&str>| {
-                let base_time = base_stage
-                    .and_then(|base| base_times.get(&(&*base.name, event)).copied())
-                    .unwrap_or(0.0);
-                let time = times[&(&*stage.name, event)];
-                (base_time, time, time - ideal * base_time)
+        for aligned in align(&runs) {
+            let Some(stage) = aligned.stages[split].filter(|stage| in_study.contains(&stage.name))
+            else {
+                continue;
             };
-            let base_rows: HashMap<_, Row> = base_stage
-                .iter()
-                .flat_map(|&base| base.events.iter().map(move |event| (&event.name, (base, event))))
-                .collect();
             let chosen = scope.event.as_ref().map(|name| stage.event(name));
             let in_scope = |pair: &Pair| {
                 chosen.is_none_or(|chosen| {
@@ -129,15 +108,11 @@ impl Limits {
                     })
                 })
             };
-            let own = stage.events.iter().map(|event| {
-                let (base_time, time, lost) = losses(Some(&event.name));
-                Pair {
-                    base: base_rows.get(&event.name).copied(),
-                    last: (stage, event),
-                    base_time,
-                    time,
-                    lost,
-                }
+            let own = aligned.events.iter().filter_map(|(_, events)| {
+                let [base_time, time] = [&events[..split], &events[split..]]
+                    .map(|events| mean_time(events, |event| &event.work));
+                let (base, last) = (aligned.stages[0].zip(events[0]), (stage, events[split]?));
+                Some(Pair { base, last, base_time, time, lost: time - ideal * base_time })
             });
             let mut own: Vec<_> = own.filter(in_scope).collect();
             own.sort_by(|a, b| b.lost.total_cmp(&a.lost));
@@ -145,7 +120,8 @@ impl Limits {
                 let (largest, small) = own.split_at(own.len().min(MOST_CANDIDATES));
                 let in_events = joint_loss(&nesting, largest.iter())
                     + small.iter().map(|pair| pair.lost.max(0.0)).sum::<f64>();
-                let lost = losses(None).2;
+                let time = |stages| mean_time::<Stage>(stages, |stage| &stage.work);
+                let lost = time(&aligned.stages[split..]) - ideal * time(&aligned.stages[..split]);
                 stages.push(StageLoss {
                     stage: stage.name.clone(),
                     lost,

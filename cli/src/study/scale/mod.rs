@@ -11,7 +11,6 @@ mod gather;
 mod limits;
 mod series;
 mod size_up;
-mod text;
 
 pub use cause::{Cause, MoreCalls};
 pub use command::{Args, Options};

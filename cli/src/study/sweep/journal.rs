@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::launch::Outcome;
 use super::plan::Case;
+use crate::output::save;
 use crate::output::{self, Table, number::full};
-use crate::study::save;
 use crate::study::scale::SWEEP_TABLE;
 use crate::study::sheet::{Column, Sheet};
 

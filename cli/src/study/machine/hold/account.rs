@@ -2,13 +2,19 @@
 
 use super::{Bound, Expected, Held, HeldEvent, RoofShare};
 use crate::output::number::{known, percent, plural, short};
-use crate::output::{Table, safe};
+use crate::output::{Document, Remark, Table, safe};
 use crate::study::quantity::show_rate;
-use crate::study::section::{Remark, Section};
+
+impl Bound {
+    /// `bandwidth` or `flops`.
+    pub fn name(self) -> &'static str {
+        if self == Self::Bandwidth { "bandwidth" } else { "flops" }
+    }
+}
 
 impl RoofShare {
     /// What a share means, in a few words.
-    fn reading(&self, knows_bytes: bool) -> &'static str {
+    pub fn reading(&self, knows_bytes: bool) -> &'static str {
         match (self.bound, self.share) {
             _ if self.is_from_cache() => "from cache",
             (Bound::Flops, 1.05..) => "flops overcounted",
@@ -22,11 +28,14 @@ impl RoofShare {
 
 impl Held {
     /// The roofs, and then the communication where it is modelled.
-    pub fn sections(&self) -> Vec<Section> {
-        [self.roof_section()].into_iter().chain(self.network_section()).collect()
+    pub fn document(&self) -> Document {
+        let mut document = Document::default();
+        self.add_roofs(&mut document);
+        self.add_network(&mut document);
+        document
     }
 
-    fn roof_section(&self) -> Section {
+    fn add_roofs(&self, document: &mut Document) {
         let header = [
             "Event",
             "Stage",
@@ -49,20 +58,18 @@ impl Held {
                 short(rate.flops / 1e9),
                 known(rate.bytes, |bytes| format!("{mark}{}", short(bytes / 1e9))),
                 known(rate.balance(), |balance| format!("{mark}{}", short(balance))),
-                if roof.bound == Bound::Bandwidth { "bandwidth" } else { "flops" }.to_owned(),
+                roof.bound.name().to_owned(),
                 format!("{mark}{}", percent(roof.share)),
                 roof.reading(rate.bytes.is_some()).to_owned(),
             ]);
         }
+        let threads =
+            if self.threads > 1 { format!(" of {} threads", self.threads) } else { String::new() };
         let roofs = format!(
-            "{} of triad bandwidth and {} at peak, for {} on {}.",
+            "{} of triad bandwidth and {} at peak, for {}{threads} on {}.",
             show_rate(self.roofs.bandwidth, "B"),
             show_rate(self.roofs.peak, "flop"),
-            if self.workers == 1 {
-                "1 rank".to_owned()
-            } else {
-                format!("{} ranks or threads", self.workers)
-            },
+            plural(self.ranks as usize, "rank"),
             plural(self.hosts as usize, "host")
         );
         let notes = [
@@ -92,10 +99,10 @@ impl Held {
         let assumptions = self.assumptions.iter().map(|text| Remark::new("Note", text));
         let remarks =
             [Remark::new("Roofs", roofs)].into_iter().chain(notes).chain(assumptions).collect();
-        Section { title: "Against the machine's roofs".to_owned(), table, remarks }
+        document.section("Against the machine's roofs", table, remarks);
     }
 
-    fn network_section(&self) -> Option<Section> {
+    fn add_network(&self, document: &mut Document) {
         let kinds =
             |held: &HeldEvent| [("messages", held.messages), ("reductions", held.reductions)];
         let rows = self
@@ -133,10 +140,8 @@ impl Held {
             }
         };
         let remarks = vec![Remark::new("Model", model), Remark::new("Reading", reading)];
-        (!rows.is_empty()).then(|| Section {
-            title: "Against the machine's network".to_owned(),
-            table,
-            remarks,
-        })
+        if !rows.is_empty() {
+            document.section("Against the machine's network", table, remarks);
+        }
     }
 }

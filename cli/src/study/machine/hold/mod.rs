@@ -4,6 +4,8 @@
 mod account;
 mod traffic;
 
+use std::collections::{HashMap, HashSet};
+
 use serde::Serialize;
 
 use super::Machine;
@@ -18,8 +20,10 @@ const UNCOUNTED_READS: f64 = 32.0 / 24.0;
 /// A run beside a machine.
 #[derive(Clone, Debug, Serialize)]
 pub struct Held {
-    /// The run's ranks times their threads.
-    pub workers: u32,
+    /// The run's ranks.
+    pub ranks: u32,
+    /// The busy threads of each.
+    pub threads: u32,
     /// The hosts that they ran on.
     pub hosts: u32,
     /// The roofs of those together.
@@ -140,7 +144,8 @@ impl Held {
                 run.origin.label
             );
         };
-        let workers = ranks.saturating_mul(run.busy_threads().unwrap_or(1));
+        let threads = run.busy_threads().unwrap_or(1);
+        let workers = ranks.saturating_mul(threads);
         let mut assumptions = Vec::new();
         let report = run.report.as_deref();
         let hosts = report.and_then(|report| report.hosts.count()).filter(|&hosts| hosts > 0).unwrap_or_else(|| {
@@ -171,11 +176,9 @@ impl Held {
             _ => {}
         }
         let roofs = machine.roofline(workers, hosts);
-        let rows: std::collections::HashMap<_, _> = (report
-            .iter()
-            .flat_map(|report| &report.profile.stages))
-        .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
-        .collect();
+        let rows: HashMap<_, _> = (report.iter().flat_map(|report| &report.profile.stages))
+            .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
+            .collect();
         let hold = |(stage, event): (&Stage, &Event)| {
             let rate = Rate::of(run, stage, event);
             let row = rows.get(&(&stage.name, &event.name));
@@ -198,12 +201,17 @@ impl Held {
         };
         let mut events: Vec<_> = run.events().filter_map(hold).collect();
         events.sort_by(|a, b| b.time.total_cmp(&a.time));
-        Ok(Self { workers, hosts, roofs, assumptions, events })
+        Ok(Self { ranks, threads, hosts, roofs, assumptions, events })
+    }
+
+    /// Each event, by its stage's name and its own.
+    pub fn by_name(&self) -> HashMap<(&str, &str), &HeldEvent> {
+        self.events.iter().map(|held| ((&*held.stage, &*held.event), held)).collect()
     }
 
     /// Keeps only the events that `shown` has too.
     pub fn keep_those_of(&mut self, shown: &Run) {
-        let names: std::collections::HashSet<_> =
+        let names: HashSet<_> =
             shown.events().map(|(stage, event)| (&stage.name, &event.name)).collect();
         self.events.retain(|held| names.contains(&(&held.stage, &held.event)));
     }

@@ -34,10 +34,7 @@ fn cause(cause: Cause) -> String {
 
 /// `earlier` are the greater limits, whose reasons need no repeating.
 fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
-    let is_mesh = matches!(
-        Kind::of(&limit.event),
-        Some(Kind::MeshCreation | Kind::Distribution | Kind::Partition | Kind::Migration)
-    );
+    let is_mesh = Kind::of(&limit.event).is_some_and(Kind::is_mesh_distribution);
     let part = if is_mesh { " (mesh distribution)" } else { "" };
     let mut text = format!(
         "{}{part} in stage {} loses {} ({}), going from {} to {}.",

@@ -4,10 +4,9 @@ mod fits;
 mod limits;
 
 use super::{Kind, Point, Reach, Series, SizeUp, Step, Study};
-use crate::output::Table;
 use crate::output::number::{count, known, percent, plural, seconds, short};
+use crate::output::{Document, Remark, Table};
 use crate::study::fit::USUAL_NOISE;
-use crate::study::section::{Remark, Section};
 
 /// How many runs there are, and the best of them.
 pub fn overview(study: &Study) -> String {
@@ -24,22 +23,33 @@ pub fn overview(study: &Study) -> String {
     )
 }
 
+/// The overview, the assumptions and every section.
+pub fn whole(study: &Study) -> Document {
+    let mut document = Document::default();
+    document.heading(format!("Scaling of {}", study.subject));
+    document.sentence(overview(study));
+    study.assumptions.iter().for_each(|assumption| document.item(assumption));
+    document.append(sections(study));
+    document
+}
+
 /// A section for each series, then for the points in none, and for size-up.
-pub fn sections(study: &Study) -> Vec<Section> {
-    let mut sections: Vec<_> = study.series.iter().map(|series| of_series(study, series)).collect();
-    let loose = study.loose_points();
+pub fn sections(study: &Study) -> Document {
+    let mut document = Document::default();
+    study.series.iter().for_each(|series| add_series(&mut document, study, series));
+    let loose: Vec<_> = study.loose_points().into_iter().map(|point| (point, None)).collect();
     if !loose.is_empty() {
-        let title = if sections.is_empty() { "Runs" } else { "Runs in no series" }.to_owned();
-        let rows: Vec<_> = loose.into_iter().map(|point| (point, None)).collect();
+        let title = if study.series.is_empty() { "Runs" } else { "Runs in no series" };
         let text = "A series needs two rank counts with one size, or with one size for each rank.";
-        sections.push(Section {
-            title,
-            table: table(study, None, &rows),
-            remarks: vec![Remark::new("No series", text.to_owned())],
-        });
+        document.section(title, table(study, None, &loose), vec![Remark::new("No series", text)]);
     }
-    sections.extend(study.size_up.as_ref().map(|size_up| of_size_up(study, size_up)));
-    sections
+    if let Some(size_up) = &study.size_up {
+        document.table(
+            format!("Size-up: finishing in {}", seconds(size_up.time)),
+            size_up_table(study, size_up),
+        );
+    }
+    document
 }
 
 /// A series' short name, for a legend.
@@ -110,7 +120,7 @@ fn table(study: &Study, kind: Option<Kind>, rows: &[(&Point, Option<&Step>)]) ->
     table
 }
 
-fn of_series(study: &Study, series: &Series) -> Section {
+fn add_series(document: &mut Document, study: &Study, series: &Series) {
     let rows: Vec<_> =
         series.steps.iter().map(|step| (&study.points[step.point], Some(step))).collect();
     let mut remarks = vec![efficiency(study, series)];
@@ -119,11 +129,11 @@ fn of_series(study: &Study, series: &Series) -> Section {
     remarks.extend(limits::remarks(study, series));
     remarks.extend(fits::remarks(study, series));
     let kind = if series.kind == Kind::Strong { "Strong" } else { "Weak" };
-    Section {
-        title: format!("{kind} scaling, {}", name(study, series)),
-        table: table(study, Some(series.kind), &rows),
+    document.section(
+        format!("{kind} scaling, {}", name(study, series)),
+        table(study, Some(series.kind), &rows),
         remarks,
-    }
+    );
 }
 
 fn efficiency(study: &Study, series: &Series) -> Remark {
@@ -219,7 +229,7 @@ fn superlinear(study: &Study, series: &Series) -> Option<Remark> {
     ))
 }
 
-fn of_size_up(study: &Study, size_up: &SizeUp) -> Section {
+fn size_up_table(study: &Study, size_up: &SizeUp) -> Table {
     let needed = if study.varies_threads() { "Threads needed" } else { "Ranks needed" };
     let mut table = Table::new(["Size", needed, "Size for each", "From"]).left([3]);
     for &(size, reach) in &size_up.sizes {
@@ -241,9 +251,5 @@ fn of_size_up(study: &Study, size_up: &SizeUp) -> Section {
             from,
         ]);
     }
-    Section {
-        title: format!("Size-up: finishing in {}", seconds(size_up.time)),
-        table,
-        remarks: Vec::new(),
-    }
+    table
 }

@@ -1,0 +1,92 @@
+//! `show` and `diagnose` with `--machine`.
+
+use flopsheet::report::{CollectiveClass, CollectiveUse, Host, LeastTime, Report, Stat};
+
+use crate::support::{MACHINE, Scratch, assert_near, assert_says, column, report, shared};
+
+/// Two ranks of one host, which has 30 GB/s and 200 Gflop/s. Each event takes a second.
+fn run() -> Report {
+    let flops = [("Stream", 1e9), ("Cached", 1e9), ("Dense", 80e9), ("Gather", 1e8), ("Dot", 0.0)];
+    let mut report = report(2, None, &flops.map(|(name, flops)| (name, 1, 1000.0, 1.0, flops)));
+    report.hosts.listed.push(Host { ranks: 2, busy_threads: 2, ..Host::default() });
+    report.measured.mpi = true;
+    let each = |value| Stat { min: value, max: value, sum: 2.0 * value };
+    let events = &mut report.profile.stages[0].events;
+    for (event, bytes) in events.iter_mut().zip([13.5e9, 45e9, 1e9, 1.5e9]) {
+        event.work.bytes = each(bytes);
+    }
+    let stream = &mut events[0].work;
+    (stream.messages, stream.message_bytes, stream.mpi_time) =
+        (each(1000.0), each(1e6), each(0.003));
+    let class = CollectiveClass {
+        function: "MPI_Allreduce".to_owned(),
+        ranks: 2,
+        ..CollectiveClass::default()
+    };
+    (events[4].work.reductions, events[4].work.mpi_time) = (each(1000.0), each(0.05));
+    events[4].collectives.push(CollectiveUse { class: class.clone(), calls: 2000.0, time: 0.1 });
+    report.least_times.push(LeastTime { class, time: 1e-5 });
+    report
+}
+
+fn tool() -> Scratch {
+    let tool = Scratch::with("run.json", run().to_json());
+    tool.write("m.json", MACHINE);
+    tool
+}
+
+#[test]
+fn each_event_gets_its_share_of_the_nearer_roof() {
+    let text = tool().text("show run.json --machine m.json");
+    assert_says(&text, "bandwidth 90% at the roof");
+    assert_says(&text, "bandwidth 300% from cache");
+    assert_says(&text, "flops 80% at the roof");
+    assert_says(&text, "bandwidth 10% under the roof");
+    assert_says(&text, "will slow down on a larger problem");
+    assert_eq!(text.lines().filter(|line| line.starts_with("Stream")).count(), 1);
+    // What follows the table doesn't get in the way of reading it back.
+    let again = Scratch::with("shown.txt", &text).run("show shown.txt --format csv");
+    assert_eq!(
+        (column(&String::from_utf8_lossy(&again.stdout), "time"), again.stderr),
+        (vec![1.0; 5], vec![])
+    );
+    let csv = tool().text("show run.json --machine m.json --format csv");
+    assert_eq!(column(&csv, "roof_share")[..4], [0.9, 3.0, 0.8, 0.1]);
+}
+
+#[test]
+fn messages_and_reductions_stand_beside_what_they_should_take() {
+    let shown = tool().json("show run.json --machine m.json");
+    let events = &shown["machine"][0]["events"];
+    assert_near(&events[0]["messages"]["should_take"], 0.002, 1e-12);
+    assert_near(&events[0]["messages"]["took"], 0.003, 1e-12);
+    assert_near(&events[4]["reductions"]["should_take"], 0.002, 1e-12);
+    assert_near(&events[4]["reductions"]["took"], 0.05, 1e-12);
+    assert_near(&events[4]["reductions"]["waiting"], 0.04, 1e-12);
+}
+
+#[test]
+fn filters_choose_rows_and_leave_the_roofs_alone() {
+    let held = &tool().json("show run.json --machine m.json --event Gather")["machine"][0];
+    assert_eq!(held["events"].as_array().unwrap().len(), 1);
+    assert_eq!([&held["roofs"]["bandwidth"], &held["events"][0]["roof"]["share"]], [30e9, 0.1]);
+    assert_says(&tool().error("show run.json --machine m.json --format folded"), "--machine");
+}
+
+#[test]
+fn diagnose_names_the_kernel_that_is_far_under_its_roof() {
+    let diagnosis = &tool().json("diagnose run.json --machine m.json")["runs"][0];
+    let findings = diagnosis["findings"].as_array().unwrap();
+    let finding = findings.iter().find(|finding| finding["rule"] == "under_roof").unwrap();
+    assert_near(&finding["seconds"], 0.9, 1e-9);
+    assert_says(finding["evidence"][0].as_str().unwrap(), "Gather: 10% of the bandwidth roof");
+    assert_says(&tool().text("diagnose run.json --machine m.json"), "from cache");
+}
+
+#[test]
+fn petscs_kernels_get_assumed_bytes_and_hosts() {
+    let Some(log) = shared("petsc-logs/text/2010dev-8-ranks.txt") else { return };
+    let text = tool().text(&format!("show {log} --machine m.json"));
+    assert_says(&text, "Assumed 4 hosts");
+    assert_says(&text, "PETSc logs no bytes");
+}

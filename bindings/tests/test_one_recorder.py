@@ -59,3 +59,44 @@ if MPI.COMM_WORLD.rank == 0:
 assert MPI.COMM_WORLD.allreduce(1) == 2
 """
     run(PYTHON, "-c", script, *options, ranks=2)
+
+
+def test_a_library_that_links_mpi_and_comes_first_makes_messages_unknown(kernel, build):
+    first = build("mpicc.openmpi", "plain.c", "-shared", "-fPIC")
+    script = f"import ctypes, runpy; ctypes.CDLL('{first}'); runpy.run_path('{PROGRAMS}/mixed.py')"
+    run(PYTHON, "-c", script, kernel, "flopsheet,mpi4py.MPI", BOTH, ranks=3)
+    assert Report().sums("flops") == {key: row[:2] for key, row in EXPECTED.items()}
+    assert list(Report().notices) == ["mpi_unseen"]
+
+
+def test_ranks_reduce_where_such_a_library_starts_mpi(build):
+    script = """
+import atexit, ctypes, sys
+library = ctypes.CDLL(sys.argv[1])
+atexit.register(library.MPI_Finalize)
+import flopsheet
+library.MPI_Init(None, None)
+flopsheet.log_flops(10)
+"""
+    run(PYTHON, "-c", script, build("mpicc.openmpi", "plain.c", "-shared", "-fPIC"), BOTH, ranks=3)
+    assert (Report().total("flops"), list(Report().notices)) == (30, ["mpi_unseen"])
+
+
+def test_a_library_with_a_static_copy_may_be_closed():
+    run(
+        "cc",
+        "-shared",
+        "-Wl,-u,flopsheet_init",
+        STAGE / "serial/lib/libflopsheet.a",
+        "-o",
+        "own.so",
+    )
+    script = """
+import _ctypes, ctypes
+library = ctypes.CDLL("./own.so")
+library.flopsheet_init(None, None)
+library.flopsheet_log_flops(ctypes.c_double(10))
+_ctypes.dlclose(library._handle)
+"""
+    run(PYTHON, "-c", script, BOTH)
+    assert Report().total("flops") == 10

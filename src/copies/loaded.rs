@@ -1,6 +1,6 @@
 //! What the dynamic loader tells of the program and its libraries.
 
-use std::ffi::{CStr, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::mem::MaybeUninit;
 
 /// The file that holds this address.
@@ -14,35 +14,24 @@ pub(super) fn file_of(address: *const c_void) -> Option<&'static CStr> {
 }
 
 /// Opens a library that is loaded already, for good.
-pub(super) fn reopen(file: &CStr, flags: libc::c_int) -> Option<*mut c_void> {
-    // SAFETY: the name is a C string, and `RTLD_NOLOAD` runs no new code.
-    let library =
-        unsafe { libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags) };
-    (!library.is_null()).then_some(library)
-}
-
-/// The files of all libraries in the process, privately loaded ones included.
-#[cfg(target_os = "linux")]
-pub(super) fn files() -> Vec<std::ffi::CString> {
-    unsafe extern "C" fn visit(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        files: *mut c_void,
-    ) -> libc::c_int {
-        // SAFETY: the loader names a loaded object by a C string, and `files` is the vector below.
-        unsafe {
-            (*files.cast::<Vec<std::ffi::CString>>())
-                .push(CStr::from_ptr((*object).dlpi_name).into());
-        }
-        0
+pub(super) fn reopen(file: &CStr, flags: c_int) -> Option<*mut c_void> {
+    // SAFETY: the name is a C string, and `RTLD_NOLOAD` runs no new code. An error of ours must not
+    // be left for the program to find.
+    unsafe {
+        let library = libc::dlopen(file.as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD | flags);
+        libc::dlerror();
+        (!library.is_null()).then_some(library)
     }
-    let mut files = Vec::new();
-    // SAFETY: `visit` has the signature that the loader expects, and gets the vector.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut files).cast()) };
-    files
 }
 
-#[cfg(not(target_os = "linux"))]
-pub(super) fn files() -> Vec<std::ffi::CString> {
-    Vec::new()
+/// Keeps the library that holds this address loaded, however it was linked. The recorder leaves a
+/// thread, exit handlers and destructors behind, and other copies call it.
+pub(super) fn keep(address: *const c_void) {
+    // The loader knows a library by its path, and a program by whatever word started it.
+    let is_program = |file: &CStr| {
+        std::env::args_os().next().is_some_and(|word| word.as_encoded_bytes() == file.to_bytes())
+    };
+    if let Some(file) = file_of(address).filter(|file| !is_program(file)) {
+        reopen(file, libc::RTLD_NODELETE);
+    }
 }

@@ -6,13 +6,12 @@
 #![allow(unsafe_code)]
 
 mod find;
-#[cfg(wraps_mpi)]
 mod loaded;
 #[cfg(wraps_mpi)]
 pub(crate) mod preload;
 mod table;
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use once_cell::race::OnceRef;
 
@@ -28,7 +27,7 @@ pub const RUN_VARIABLE: &str = "FLOPSHEET_RUN";
 
 /// This copy's table, for the shared library to export.
 pub fn recorder_table() -> *const std::ffi::c_void {
-    std::ptr::from_ref(&OURS).cast()
+    OURS.address()
 }
 
 /// The copy that records, when it is another.
@@ -55,7 +54,9 @@ fn choose() -> &'static Table {
     let best =
         tables.into_iter().min_by_key(|table| (!table.is_chosen.load(Acquire), !table.has_mpi));
     let chosen = best.unwrap_or(&OURS);
-    chosen.is_chosen.store(true, Release);
+    if !chosen.is_chosen.swap(true, AcqRel) {
+        loaded::keep(chosen.address());
+    }
     if std::ptr::eq(chosen, &OURS) {
         gate::settle();
     }

@@ -1,5 +1,6 @@
 //! What a copy offers the others. A change to the layout needs a new [`VERSION`].
 
+use std::ffi::c_void;
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
@@ -19,6 +20,10 @@ type Receive = unsafe extern "C" fn(*mut Reply, *const u8, usize);
 pub(super) struct Table {
     pub is_chosen: AtomicBool,
     pub has_mpi: bool,
+    /// Whether its MPI functions were made global after it was loaded.
+    pub is_exposed: AtomicBool,
+    /// Whether some library had been bound to MPI's own functions by then.
+    pub is_bypassed: AtomicBool,
     pub name: unsafe extern "C" fn(kind: u8, text: *const u8, length: usize) -> usize,
     pub begin: unsafe extern "C" fn(name: usize) -> Tag,
     pub end: extern "C" fn(Tag),
@@ -35,6 +40,8 @@ pub(super) struct Table {
 pub(super) static OURS: Table = Table {
     is_chosen: AtomicBool::new(false),
     has_mpi: cfg!(wraps_mpi),
+    is_exposed: AtomicBool::new(false),
+    is_bypassed: AtomicBool::new(false),
     name,
     begin,
     end,
@@ -46,6 +53,12 @@ pub(super) static OURS: Table = Table {
     is_recording,
     perform,
 };
+
+impl Table {
+    pub fn address(&self) -> *const c_void {
+        std::ptr::from_ref(self).cast()
+    }
+}
 
 /// One of the two is zero.
 pub(super) fn split(quantity: Quantity) -> (u64, f64) {

@@ -50,6 +50,8 @@ def start_on_import() -> None:
     except ValueError as error:
         print(f"flopsheet: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+    # For a module that started MPI out of our sight.
+    atexit.register(_native.join_running_mpi)
     atexit.register(_keep_interrupted_run)
 
 

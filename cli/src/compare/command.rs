@@ -7,8 +7,9 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 
 use super::{Comparison, Repeats, render, sheet};
+use crate::html;
 use crate::input::{self, Reader};
-use crate::{html, output};
+use crate::output::{self, Format};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -48,16 +49,6 @@ pub struct Compare {
     /// Also save each plot of the page as an SVG file in this folder
     #[arg(long, value_name = "FOLDER")]
     svg: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-enum Format {
-    Text,
-    #[value(alias = "md")]
-    Markdown,
-    Csv,
-    Json,
-    Html,
 }
 
 impl Compare {

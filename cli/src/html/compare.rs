@@ -8,7 +8,10 @@ use crate::output::number::{known, percent, plural, seconds};
 
 /// The page of `comparison`: its plots, and all that `account` says of it.
 pub fn compare(comparison: &Comparison, account: &Document) -> Page {
-    let labels: Vec<_> = comparison.sides.iter().map(|side| file_name(&side.label)).collect();
+    let mut labels: Vec<_> = comparison.sides.iter().map(|side| file_name(&side.label)).collect();
+    if labels[1..].contains(&labels[0]) {
+        labels = comparison.sides.iter().map(|side| &*side.label).collect();
+    }
     let tile = |(at, side): (usize, &Side)| {
         let time = known(comparison.run.times[at].map(|time| time.mean), seconds);
         let change =

@@ -3,11 +3,10 @@
 use super::page::{Block, Card, Page, Tile, file_name};
 use super::plots::{flame, heat, roofline, times};
 use crate::diagnose::{Diagnosis, Finding};
-use crate::output::number::{self, count, known, percent, plural, seconds, short};
+use crate::output::number::{self, count, known, per_second, percent, plural, seconds, short};
 use crate::output::{Remark, Table, safe};
 use crate::run::{Event, Run, Stage};
 use crate::study::machine::hold::Held;
-use crate::study::quantity::show_rate;
 
 /// The page of `whole`, with the rows that filters left in `shown`.
 pub fn show(whole: &Run, shown: &Run, diagnosis: &Diagnosis, held: Option<&Held>) -> Page {
@@ -100,7 +99,7 @@ fn tiles(run: &Run) -> Vec<Tile> {
         run.time().map(|time| Tile::new("Time", seconds(time), size.unwrap_or_default())),
         run.ranks.map(|ranks| Tile::new("Ranks", ranks.to_string(), threads.unwrap_or_default())),
         flops.map(|(flops, time)| {
-            Tile::new("Rate", show_rate(flops / time, "flop"), format!("{} flops", short(flops)))
+            Tile::new("Rate", per_second(flops / time, "flop"), format!("{} flops", short(flops)))
         }),
         efficiency.map(|pop| {
             let parts = format!(

@@ -14,6 +14,23 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+/// The ways to write a comparison or a study.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// For a terminal
+    #[default]
+    Text,
+    /// The same for an issue or a pull request
+    #[value(alias = "md")]
+    Markdown,
+    /// The rows, with every digit
+    Csv,
+    /// Everything
+    Json,
+    /// One page with plots, which needs no network
+    Html,
+}
+
 /// Headings.
 pub const BOLD: Style = Style::new().bold();
 /// Regressions and errors.

@@ -56,13 +56,22 @@ pub fn seconds(value: f64) -> String {
     format!("{} {unit}", short(value * scale))
 }
 
+fn prefixed(value: f64, unit: &str) -> String {
+    let prefixes = [(1e18, "E"), (1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    match prefixes.into_iter().find(|prefix| value.abs() >= prefix.0) {
+        Some((scale, prefix)) => format!("{} {prefix}{unit}", short(value / scale)),
+        None => format!("{value:.0} {unit}"),
+    }
+}
+
 /// A size with its decimal unit, such as `4.20 GB`.
 pub fn bytes(value: f64) -> String {
-    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB")];
-    match units.into_iter().find(|unit| value.abs() >= unit.0) {
-        Some((scale, unit)) => format!("{} {unit}", short(value / scale)),
-        None => format!("{value:.0} B"),
-    }
+    prefixed(value, "B")
+}
+
+/// So many `unit`s a second, such as `38.4 Gflop/s`.
+pub fn per_second(value: f64, unit: &str) -> String {
+    prefixed(value, unit) + "/s"
 }
 
 /// A fraction as a percentage, with a decimal under 10%.

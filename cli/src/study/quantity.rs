@@ -1,6 +1,4 @@
-//! Numbers with units, as they are typed on a command line and as they are shown.
-
-use crate::output::number::short;
+//! Numbers with units, as they are typed on a command line.
 
 /// The seconds in a unit of time, in any letter case.
 pub fn time_unit(unit: &str) -> Option<f64> {
@@ -99,14 +97,6 @@ pub fn fraction(text: &str) -> Result<f64, String> {
     } else {
         Err("it is at most 1; for a percentage, add %".to_owned())
     }
-}
-
-/// A rate with a decimal prefix on its `unit`, such as `38.4 Gflop/s`.
-pub fn show_rate(value: f64, unit: &str) -> String {
-    let prefixes = [(1e18, "E"), (1e15, "P"), (1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
-    let (scale, prefix) =
-        prefixes.into_iter().find(|prefix| value >= prefix.0).unwrap_or((1.0, ""));
-    format!("{} {prefix}{unit}/s", short(value / scale))
 }
 
 #[cfg(test)]

@@ -13,7 +13,9 @@ function enableTheme() {
 
 // The number that a cell starts with. NaN where there is none, as in `n/a`.
 function numberIn(text) {
-  return text === "inf" ? Infinity : parseFloat(text.replace(/^[~±]/, ""));
+  if (text === "inf") return Infinity;
+  // A comparison writes a large change as a factor, among percentages.
+  return text.startsWith("x") ? 100 * (text.slice(1) - 1) : parseFloat(text.replace(/^~/, ""));
 }
 
 function enableSorting(table) {

@@ -3,12 +3,11 @@
 use super::event_label;
 use crate::html::svg::chart::{Chart, Layer, Mark, Style};
 use crate::html::svg::{Axis, Canvas, Plot};
-use crate::output::number::{seconds, short};
+use crate::output::number::{per_second, seconds, short};
 use crate::output::safe;
 use crate::run::Run;
 use crate::study::formulas::memory::Roofline;
 use crate::study::machine::hold::Rate;
-use crate::study::quantity::show_rate;
 
 const MOST_EVENTS: usize = 24;
 
@@ -35,7 +34,7 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
             tip: format!(
                 "{}: {} at {} flops a byte, for {}",
                 event_label(run.stages.len(), &stage.name, &event.name),
-                show_rate(rate.flops, "flop"),
+                per_second(rate.flops, "flop"),
                 short(balance),
                 seconds(time(event))
             ),
@@ -46,8 +45,8 @@ pub fn plot(run: &Run, roofs: Option<Roofline>) -> Option<Plot> {
     let roof = roofs.map(|roofs| {
         let name = format!(
             "roof: {} and {}",
-            show_rate(roofs.bandwidth, "B"),
-            show_rate(roofs.peak, "flop")
+            per_second(roofs.bandwidth, "B"),
+            per_second(roofs.peak, "flop")
         );
         let corners = [x.range().0, roofs.ridge(), x.range().1]
             .map(|balance| (balance, roofs.best_rate(balance) / 1e9));

@@ -54,8 +54,10 @@ impl Axis {
         let (low, high) =
             if low <= high { ((low - 0.1).floor(), (high + 0.1).ceil()) } else { (0.0, 1.0) };
         let every = ((high - low) / 8.0).ceil() as usize;
-        let ticks =
-            (low as i32..=high as i32).step_by(every).map(|power| 10_f64.powi(power)).collect();
+        let between: &[f64] = if high - low <= 3.0 { &[1.0, 2.0, 5.0] } else { &[1.0] };
+        let powers = (low as i32..=high as i32).step_by(every).map(|power| 10_f64.powi(power));
+        let ticks = powers.flat_map(|power| between.iter().map(move |factor| factor * power));
+        let ticks = ticks.filter(|tick| tick.log10() < high + 0.1).collect();
         Self {
             label: label.to_owned(),
             low: 10_f64.powf(low),
@@ -107,6 +109,7 @@ mod tests {
         assert_eq!(labels(Axis::linear("", [6.1e9])), "0 2e9 4e9 6e9 8e9");
         assert_eq!(labels(Axis::ranks("", 6144.0)), "0 1536 3072 4608 6144");
         assert_eq!(labels(Axis::ranks("", 2.0)), "0 1 2");
-        assert_eq!(labels(Axis::logarithmic("", [0.02, 5.0])), "0.01 0.1 1 10");
+        assert_eq!(labels(Axis::logarithmic("", [0.02, 50.0])), "0.01 0.1 1 10 100");
+        assert_eq!(labels(Axis::logarithmic("", [2.0, 5.0])), "1 2 5 10");
     }
 }

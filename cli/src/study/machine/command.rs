@@ -8,12 +8,12 @@ use anyhow::{Result, ensure};
 use super::hold::Held;
 use super::measure::{Plan, measure};
 use super::{Machine, Network, Workers};
-use crate::output::number::{self, percent, seconds, short};
+use crate::output::number::{self, per_second, percent, seconds, short};
 use crate::output::save;
 use crate::output::{self, BOLD, Table, paint, safe};
 use crate::run::Run;
 use crate::study::formulas::memory::Roofline;
-use crate::study::quantity::{self, show_rate};
+use crate::study::quantity;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -109,9 +109,9 @@ fn summary(machine: &Machine) -> String {
         let roofs = Roofline { peak: level.peak, bandwidth: level.bandwidth };
         table.row([
             level.workers.to_string(),
-            show_rate(level.bandwidth, "B"),
+            per_second(level.bandwidth, "B"),
             short(level.bandwidth / machine.levels[0].bandwidth),
-            show_rate(level.peak, "flop"),
+            per_second(level.peak, "flop"),
             short(roofs.flops_per_word()),
             percent(roofs.triad_rate() / level.peak),
         ]);
@@ -124,7 +124,7 @@ fn network_summary(network: &Network) -> String {
     let mut ranges = Table::new(["From", "Latency s", "Bandwidth 1/r"]).left([]);
     for range in &network.ranges {
         let per_byte = Some(range.link.seconds_per_byte).filter(|&seconds| seconds > 0.0);
-        let bandwidth = number::known(per_byte, |seconds| show_rate(seconds.recip(), "B"));
+        let bandwidth = number::known(per_byte, |seconds| per_second(seconds.recip(), "B"));
         ranges.row([number::bytes(range.from_bytes), seconds(range.link.latency), bandwidth]);
     }
     let mut reductions = Table::new(["Ranks", "Time"]).left([]);

@@ -4,7 +4,6 @@ use anyhow::Result;
 use serde_json::{Map, json};
 
 use crate::output::{self, Table, number};
-use crate::study::quantity::show_rate;
 
 /// The formats of an answer.
 #[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
@@ -50,8 +49,8 @@ impl Value {
             Self::Share(x) => number::percent(x),
             Self::Seconds(x) => number::seconds(x),
             Self::Bytes(x) => number::bytes(x),
-            Self::Bandwidth(x) => show_rate(x, "B"),
-            Self::FlopRate(x) => show_rate(x, "flop"),
+            Self::Bandwidth(x) => number::per_second(x, "B"),
+            Self::FlopRate(x) => number::per_second(x, "flop"),
             Self::Text(ref text) => text.clone(),
         }
     }

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::gather::{self, Scope, SizeSource, Sizing};
 use super::{Questions, Study, account, csv};
+use crate::html;
+use crate::output::{self, Format};
 use crate::study::quantity;
-use crate::{html, output};
 
 const EXAMPLES: &str = r"Examples:
   flopsheet scale runs/                       sizes from set_problem_size
@@ -29,22 +30,6 @@ pub struct Args {
     source: SizeSource,
     #[command(flatten)]
     options: Options,
-}
-
-#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
-enum Format {
-    /// For people
-    #[default]
-    Text,
-    /// The same for an issue or a notebook
-    #[value(alias = "md")]
-    Markdown,
-    /// A row for each point, with every digit
-    Csv,
-    /// Everything, fits and limits included
-    Json,
-    /// One page with plots, which needs no network
-    Html,
 }
 
 /// What to study, and how to show it.

@@ -1,9 +1,8 @@
 //! A run beside a machine, in words and tables.
 
 use super::{Bound, Expected, Held, HeldEvent, RoofShare};
-use crate::output::number::{known, percent, plural, short};
+use crate::output::number::{known, per_second, percent, plural, short};
 use crate::output::{Document, Remark, Table, safe};
-use crate::study::quantity::show_rate;
 
 impl Bound {
     /// `bandwidth` or `flops`.
@@ -67,8 +66,8 @@ impl Held {
             if self.threads > 1 { format!(" of {} threads", self.threads) } else { String::new() };
         let roofs = format!(
             "{} of triad bandwidth and {} at peak, for {}{threads} on {}.",
-            show_rate(self.roofs.bandwidth, "B"),
-            show_rate(self.roofs.peak, "flop"),
+            per_second(self.roofs.bandwidth, "B"),
+            per_second(self.roofs.peak, "flop"),
             plural(self.ranks as usize, "rank"),
             plural(self.hosts as usize, "host")
         );

@@ -88,3 +88,14 @@ fn a_large_problems_low_efficiency_is_parted_into_more_flops_and_slower_ones() {
         "2.00 times the cheapest's flops for a unit of size, at 50% of its flop rate",
     );
 }
+
+#[test]
+fn a_loss_within_the_error_bars_names_no_event() {
+    let solve = |time| [("Solve", 1, 1.0, time, 0.0)];
+    let tool = runs(&solve(40.0), &solve(9.0));
+    for time in [12.0, 15.0] {
+        tool.write(&format!("8-{time}.json"), report(8, Some(1.0), &solve(time)).to_json());
+    }
+    assert_eq!(limits(&tool)["events"], json!([]));
+    assert_says(&tool.text("scale ."), "within the error bars");
+}

@@ -58,6 +58,8 @@ pub struct StageLoss {
 pub struct Limits {
     /// The largest run's seconds beyond perfect scaling from the smallest.
     pub lost: f64,
+    /// Whether the error bars of the repeats could explain that. If so, no event is named.
+    pub within_noise: bool,
     /// The causes, the greatest first.
     pub events: Vec<Limit>,
     /// The stages, in order.
@@ -132,7 +134,11 @@ impl Limits {
         }
         pairs.sort_by(|a, b| b.lost.total_cmp(&a.lost));
         let search = Search { nesting, runs: (base_run, last_run), pairs: &pairs, ideal };
-        Some(Self { lost, events: search.limits(LEAST_SHARE * lost), stages })
+        let noise =
+            (last.time.value - last.time.low).hypot(ideal * (base.time.high - base.time.value));
+        let within_noise = lost <= noise;
+        let events = if within_noise { Vec::new() } else { search.limits(LEAST_SHARE * lost) };
+        Some(Self { lost, within_noise, events, stages })
     }
 }
 

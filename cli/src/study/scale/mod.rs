@@ -199,6 +199,8 @@ fn points(mut samples: Vec<Sample>) -> Vec<Point> {
     let point = |repeats: &mut [Sample]| {
         let times: Vec<_> = repeats.iter().map(|sample| sample.time).collect();
         let time = Estimate::mean(&times);
+        // The most typical run comes first, since causes are read from that one.
+        repeats.sort_by(|a, b| (a.time - time.value).abs().total_cmp(&(b.time - time.value).abs()));
         Point {
             ranks: repeats[0].ranks,
             threads: repeats[0].threads,

@@ -86,10 +86,14 @@ fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
         seconds(last.time.value),
         first.workers()
     );
+    if limits.within_noise {
+        let text = text + ". That is within the error bars, so no event is named; add repeats.";
+        return Remark::new("Time lost", text);
+    }
     let mut stages: Vec<_> =
         limits.stages.iter().filter(|stage| stage.lost >= 0.05 * limits.lost).collect();
     stages.sort_by(|a, b| b.lost.total_cmp(&a.lost));
-    if stages.iter().any(|stage| stage.stage != MAIN_STAGE) {
+    if limits.stages.len() > 1 && stages.iter().any(|stage| stage.stage != MAIN_STAGE) {
         let parts: Vec<_> = stages
             .iter()
             .map(|stage| format!("{} in {}", seconds(stage.lost), stage.stage))
@@ -107,8 +111,9 @@ fn loss(study: &Study, series: &Series, limits: &Limits) -> Remark {
 
 pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
     let Some(limits) = &series.limits else { return Vec::new() };
-    let unlogged =
-        limits.stages.iter().filter(|stage| stage.outside_events >= LEAST_UNLOGGED * limits.lost);
+    let unlogged = limits.stages.iter().filter(|stage| {
+        !limits.within_noise && stage.outside_events >= LEAST_UNLOGGED * limits.lost
+    });
     let unlogged = unlogged.map(|stage| {
         let lost = seconds(stage.outside_events);
         Remark::new("Not logged", format!("At least {lost} of the loss in {} is in no event. Log more of that stage to find it.", stage.stage))

@@ -36,6 +36,7 @@ def test_blocks_and_decorators():
                 log_flops(1)
                 return self.step(depth=depth - 1) if depth else "done"
             @stage("Solve")
+            @event
             @classmethod
             def solve(cls):
                 return cls().step()
@@ -46,7 +47,11 @@ def test_blocks_and_decorators():
             stack.enter_context(event("Stacked \\udce4"))
             log_flops(2**70)
         assert copy.deepcopy(event("A")) is event("A") is not stage("A")
-    """) == {("Solve", "Solver.step"): (1, 3), (MAIN, r"Stacked \udce4"): (1, 2**70)}
+    """) == {
+        ("Solve", "Solver.solve"): (1, 3),
+        ("Solve", "Solver.step"): (1, 3),
+        (MAIN, r"Stacked \udce4"): (1, 2**70),
+    }
 
 
 def test_an_exception_passes_and_ends_its_blocks():

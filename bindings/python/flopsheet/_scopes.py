@@ -99,7 +99,7 @@ class _Registry(dict[str, Scope]):
         self.kind = kind
 
     def __missing__(self, key: object) -> object:
-        if callable(key):
+        if callable(key) or isinstance(key, classmethod):
             return self[getattr(key, "__qualname__", type(key).__qualname__)](key)
         if not isinstance(key, str):
             raise TypeError(f"a name must be a str, not {type(key).__name__}")

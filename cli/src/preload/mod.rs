@@ -18,8 +18,8 @@ use flopsheet::Options;
 use crate::output;
 
 const EXAMPLES: &str = "\
-The program may come after any of the library's options, such as --log-summary=FILE, --log-trace=FILE
-or --log-per-rank. All that follows the program is its own, and so is the exit status.
+The library's options go before the program: --log-summary=FILE, --log-trace=FILE, --log-per-rank
+and the others. All that follows the program is its own, and so is the exit status.
 
 Examples:
   mpirun -n 4 flopsheet run ./app -its 100

@@ -39,7 +39,7 @@ pub fn is_logging() -> bool {
 /// As [`Options::parse`](crate::Options::parse) and [`start`](crate::Options::start).
 pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> Result<Vec<OsString>, Error> {
     let (settings, others) = options::from_words(arguments.into_iter(), leave_to_petsc);
-    options::start(settings?, !leave_to_petsc)?;
+    options::start(settings, !leave_to_petsc)?;
     Ok(others)
 }
 

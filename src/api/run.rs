@@ -13,9 +13,7 @@ use crate::{options, os};
 /// A bad option, or a file that can't be written, ends the program with a message and status 2.
 /// [`Options`](crate::Options) returns an error instead.
 pub fn init() {
-    if let Err(error) =
-        options::from_process().0.and_then(|settings| options::start(settings, true))
-    {
+    if let Err(error) = options::start(options::from_process().0, true) {
         os::say(&error.to_string());
         std::process::exit(2);
     }

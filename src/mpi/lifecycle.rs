@@ -193,6 +193,22 @@ pub(crate) fn leave_unfinalized() -> bool {
     has_company && !was_finalized()
 }
 
+/// Called when this rank's options are refused. MPICH's launcher ignores a rank that exits before
+/// `MPI_Init`, and the others then wait there for ever. So if we do, we tell it to end the job.
+pub(crate) fn end_job_if_we_never_start() {
+    extern "C" fn exiting() {
+        let launcher = std::env::var("PMI_FD").ok().and_then(|descriptor| descriptor.parse().ok());
+        if let Some(launcher) = launcher.filter(|_| launcher::get().ranks > 1 && !was_initialized())
+        {
+            // The pause lets it pass on what was printed. The line is in PMI-1's wire protocol.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            let _ = os::write_standard(launcher, b"cmd=abort exitcode=2\n");
+        }
+    }
+    // SAFETY: the handler is never unloaded.
+    unsafe { libc::atexit(exiting) };
+}
+
 /// Open MPI's Fortran library calls the `PMPI_` functions directly. MPICH's calls ours.
 pub(crate) fn has_unwrapped_fortran() -> bool {
     os::has_symbol(c"ompi_send_f")

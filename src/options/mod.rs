@@ -121,12 +121,21 @@ impl Options {
     /// If `FLOPSHEET_OPTIONS` is wrong, or it can be known now that a file can't be written.
     pub fn start(self) -> Result<(), Error> {
         let mut settings = self.0;
-        settings.fill_from(&parse::from_environment()?);
-        start(settings, false)
+        let filled = parse::from_environment().map(|environment| settings.fill_from(&environment));
+        start(filled.map(|()| settings), false)
     }
 }
 
-pub(crate) fn start(settings: Settings, reads_arguments: bool) -> Result<(), Error> {
+pub(crate) fn start(settings: Result<Settings, Error>, reads_arguments: bool) -> Result<(), Error> {
+    let started = settings.and_then(|settings| start_with(settings, reads_arguments));
+    #[cfg(wraps_mpi)]
+    if started.is_err() {
+        crate::mpi::end_job_if_we_never_start();
+    }
+    started
+}
+
+fn start_with(settings: Settings, reads_arguments: bool) -> Result<(), Error> {
     if cfg!(feature = "off") {
         if settings.is_on() {
             crate::os::say(

@@ -138,7 +138,7 @@ pub fn report() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("report.txt").display().to_string();
     heading(&["Work", "ms", "PETSc, ms", "PETSc ÷ ours"]);
-    for (ranks, runs) in [(2, 9), (32, 1)] {
+    for (ranks, runs) in [(2, 15), (32, 1)] {
         let own = ours(&["report", &file, "1000", "4"], ranks, runs)["report"];
         let peer = petsc(&["report", &file], ranks, runs)["report"];
         println!(

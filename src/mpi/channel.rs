@@ -177,12 +177,13 @@ impl Channel {
 }
 
 /// The encoding describes nothing, so ranks built with another version must not read it.
-const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "\n");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_extend(value, VERSION.as_bytes().to_vec()).unwrap_or_default()
+    postcard::to_stdvec(&(VERSION, value)).unwrap_or_default()
 }
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
-    postcard::from_bytes(bytes.strip_prefix(VERSION.as_bytes())?).ok()
+    let (version, rest): (&str, _) = postcard::take_from_bytes(bytes).ok()?;
+    (version == VERSION).then(|| postcard::from_bytes(rest).ok())?
 }

@@ -72,6 +72,7 @@ impl Fixed {
 }
 
 /// The nearest whole number, unless an error in the last bit could have changed it.
+#[inline]
 fn rounded(scaled: f64) -> Option<u32> {
     let whole = scaled as u32;
     let rest = scaled - f64::from(whole);
@@ -80,7 +81,11 @@ fn rounded(scaled: f64) -> Option<u32> {
 }
 
 /// Writes `digits / 10^decimals`.
+#[inline]
 fn push_digits(out: &mut String, mut digits: u32, decimals: usize) {
+    if digits < 10 && decimals == 0 {
+        return out.push(char::from(b'0' + digits as u8));
+    }
     let (mut reversed, mut length) = ([0; 10], 0);
     while digits > 0 || length <= decimals {
         reversed[length] = (digits % 10) as u8;

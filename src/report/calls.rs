@@ -49,7 +49,7 @@ pub(crate) fn children<T>(calls: &[CallNode<T>]) -> Vec<Vec<usize>> {
 pub(crate) fn in_order<T: Default>(mut calls: Vec<CallNode<T>>) -> Vec<CallNode<T>> {
     let mut children = children(&calls);
     for siblings in &mut children {
-        siblings.sort_by_key(|&at| std::cmp::Reverse((calls[at].kind, &calls[at].name)));
+        siblings.sort_unstable_by_key(|&at| std::cmp::Reverse((calls[at].kind, &calls[at].name)));
     }
     let mut ordered = Vec::with_capacity(calls.len());
     let mut pending: Vec<_> = children[calls.len()].iter().map(|&at| (at, None)).collect();

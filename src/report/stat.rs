@@ -1,7 +1,7 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// One figure over many ranks. A rank that never met the row counts as zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Stat {
     /// The least on any rank.
     pub min: f64,
@@ -9,6 +9,47 @@ pub struct Stat {
     pub max: f64,
     /// The sum over ranks.
     pub sum: f64,
+}
+
+/// In JSON.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Stat")]
+struct Fields {
+    min: f64,
+    max: f64,
+    sum: f64,
+}
+
+/// Between ranks, where most figures are zero and half of all reports are of one rank.
+#[derive(Serialize, Deserialize)]
+enum Packed {
+    Zero,
+    Same(f64),
+    Any(#[serde(with = "Fields")] Stat),
+}
+
+impl Serialize for Stat {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            _ if serializer.is_human_readable() => Fields::serialize(self, serializer),
+            _ if *self == Self::of(0.0) => Packed::Zero.serialize(serializer),
+            _ if *self == Self::of(self.sum) => Packed::Same(self.sum).serialize(serializer),
+            _ => Packed::Any(*self).serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Stat {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            return Fields::deserialize(deserializer);
+        }
+        Ok(match Packed::deserialize(deserializer)? {
+            Packed::Zero => Self::of(0.0),
+            Packed::Same(value) => Self::of(value),
+            Packed::Any(stat) => stat,
+        })
+    }
 }
 
 impl Stat {

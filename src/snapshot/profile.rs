@@ -113,7 +113,7 @@ impl Conversion {
             }
         }
         let mut stages: Vec<StageRow<f64>> = Vec::new();
-        for row in rows.positions.values().map(|&at| &rows.rows[at]) {
+        for row in rows.sorted() {
             let (work, memory) = (self.work(row.work), self.has_memory.then_some(row.memory));
             let (collectives, counters) = (self.collectives(row), counters(row));
             match (row.event, stages.last_mut()) {

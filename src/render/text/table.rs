@@ -3,7 +3,7 @@
 //! Its `Table` keeps a string and settings for each cell, which costs more than all the rest of
 //! a report. So the cells share one buffer here, and go through its compact grid.
 
-use std::fmt::{Display, Write};
+use std::fmt::{self, Display, Write};
 
 use tabled::grid::CompactGrid;
 use tabled::grid::colors::NoColors;
@@ -15,6 +15,9 @@ use tabled::grid::util::string::get_line_width;
 use crate::render::escape;
 use crate::render::number::{Fixed, Scientific};
 
+/// A longer name pushes its own row out of line, rather than make every row that wide.
+const WIDEST_ALIGNED: usize = 1000;
+
 /// Rows of a name, aligned left, and values, aligned right.
 pub(super) struct Table {
     indent: usize,
@@ -24,7 +27,8 @@ pub(super) struct Table {
     /// Each row's name, with its width.
     names: Vec<(String, usize)>,
     values: String,
-    value_ends: Vec<usize>,
+    /// Where each value starts, and where the last one ends.
+    value_bounds: Vec<u32>,
     /// The width of the names, and then of each column of values.
     widths: Vec<usize>,
     column: usize,
@@ -46,7 +50,7 @@ impl Table {
             groups: groups.to_vec(),
             names: Vec::new(),
             values: String::new(),
-            value_ends: Vec::new(),
+            value_bounds: vec![0],
             widths: vec![0; headings.len()],
             column: 0,
             asides: Vec::new(),
@@ -68,7 +72,7 @@ impl Table {
         self.fill_row();
         let label = label.into();
         let width = width(&label);
-        self.widths[0] = self.widths[0].max(width);
+        self.widths[0] = self.widths[0].max(width.min(WIDEST_ALIGNED));
         self.names.push((label, width));
         self.column = 1;
         self
@@ -124,7 +128,7 @@ impl Table {
     fn cell(&mut self, push: impl FnOnce(&mut String)) -> &mut Self {
         let start = self.values.len();
         push(&mut self.values);
-        self.value_ends.push(self.values.len());
+        self.value_bounds.push(self.values.len() as u32);
         self.widths[self.column] = self.widths[self.column].max(width(&self.values[start..]));
         self.column += 1;
         self
@@ -143,32 +147,23 @@ impl Table {
 
         // The grid has one alignment for all its columns, so the names are filled out first.
         for (name, width) in &mut self.names {
-            name.extend(std::iter::repeat_n(' ', self.widths[0] - *width));
+            name.extend(std::iter::repeat_n(' ', self.widths[0].saturating_sub(*width)));
         }
         let per_row = self.widths.len() - 1;
-        let value = |at: usize| {
-            &self.values
-                [at.checked_sub(1).map_or(0, |last| self.value_ends[last])..self.value_ends[at]]
-        };
+        let (values, bounds) = (self.values.as_str(), self.value_bounds.as_slice());
         let rows = self.names.iter().enumerate().map(|(row, (name, _))| {
-            std::iter::once(name.as_str()).chain((row * per_row..(row + 1) * per_row).map(value))
-        });
-        let grid = grid(rows, &self.widths, self.indent);
-
-        let mut asides = self.asides.iter().peekable();
-        for (row, line) in grid.lines().map(Some).chain([None]).enumerate() {
-            while let Some((_, aside)) = asides.next_if(|(before, _)| *before == row) {
-                match aside {
-                    Aside::Text(text) => out.push_str(text),
-                    Aside::Rule => out.push_str(&"-".repeat(self.widths.iter().sum())),
+            let bounds = &bounds[row * per_row..=(row + 1) * per_row];
+            (0..=per_row).map(move |at| {
+                if at == 0 {
+                    name.as_str()
+                } else {
+                    &values[bounds[at - 1] as usize..bounds[at] as usize]
                 }
-                out.push('\n');
-            }
-            if let Some(line) = line {
-                out.push_str(line.trim_end());
-                out.push('\n');
-            }
-        }
+            })
+        });
+        let width = self.widths.iter().sum();
+        out.reserve(self.names.len() * (self.indent + width + 1));
+        grid(rows, &self.widths, self.indent, Lines { out, row: 0, asides: &self.asides, width });
     }
 
     /// Widens the columns to hold their groups' headings, and writes those.
@@ -189,16 +184,60 @@ impl Table {
             widths.push(width);
             first += columns;
         }
-        out.push_str(grid([headings], &widths, self.indent).trim_end());
-        out.push('\n');
+        grid([headings], &widths, self.indent, Lines { out, row: 0, asides: &[], width: 0 });
     }
 }
 
+/// Takes the grid's output, cuts the spaces from the end of each line, and puts in the asides.
+struct Lines<'a> {
+    out: &'a mut String,
+    row: usize,
+    asides: &'a [(usize, Aside)],
+    width: usize,
+}
+
+impl Lines<'_> {
+    fn end_line(&mut self) {
+        self.out.truncate(self.out.trim_end_matches(' ').len());
+        self.out.push('\n');
+        self.row += 1;
+        while let [(before, aside), rest @ ..] = self.asides
+            && *before == self.row
+        {
+            match aside {
+                Aside::Text(text) => self.out.push_str(text),
+                Aside::Rule => self.out.push_str(&"-".repeat(self.width)),
+            }
+            self.out.push('\n');
+            self.asides = rest;
+        }
+    }
+}
+
+impl Write for Lines<'_> {
+    #[inline]
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.out.write_str(text)
+    }
+
+    /// No cell holds a line break, and the grid writes its own as single characters.
+    #[inline]
+    fn write_char(&mut self, c: char) -> fmt::Result {
+        if c == '\n' {
+            self.end_line()
+        } else {
+            self.out.push(c)
+        }
+        Ok(())
+    }
+}
+
+#[inline]
 fn width(text: &str) -> usize {
     if text.is_ascii() { text.len() } else { get_line_width(text) }
 }
 
-fn grid<R>(rows: impl IntoIterator<Item = R>, widths: &[usize], indent: usize) -> String
+fn grid<R>(rows: impl IntoIterator<Item = R>, widths: &[usize], indent: usize, mut lines: Lines)
 where
     R: IntoIterator<Item: AsRef<str>>,
 {
@@ -216,6 +255,12 @@ where
         .set_alignment_horizontal(AlignmentHorizontal::Right)
         .set_padding(Sides::filled(Indent::zero()))
         .set_margin(margin);
-    CompactGrid::new(IterRecords::new(rows, widths.len(), None), config, Widths(widths), NoColors)
-        .to_string()
+    let grid = CompactGrid::new(
+        IterRecords::new(rows, widths.len(), None),
+        config,
+        Widths(widths),
+        NoColors,
+    );
+    let _ = grid.build(&mut lines);
+    lines.end_line();
 }

@@ -93,7 +93,8 @@ impl Job {
 /// Whether messages are counted, and what the report must say about that.
 #[cfg(wraps_mpi)]
 fn coverage(world: Option<&World>) -> (bool, Option<NoticeKind>) {
-    if world.map_or_else(crate::mpi::was_initialized, |world| !world.is_wrapped) {
+    let is_unseen = |world: &World| !world.is_wrapped || crate::copies::preload::is_bypassed();
+    if world.map_or_else(crate::mpi::was_initialized, is_unseen) {
         return (false, Some(NoticeKind::MpiUnseen));
     }
     (true, crate::mpi::has_unwrapped_fortran().then_some(NoticeKind::FortranUnseen))

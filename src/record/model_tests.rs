@@ -226,3 +226,13 @@ proptest! {
         play(&steps, most_paths);
     }
 }
+
+#[test]
+fn a_count_passes_32_bits() {
+    let lane = Lane::new(None, Detail::default(), ORIGIN);
+    let call = || end(&lane, begin(&lane, event(0), ORIGIN), ORIGIN);
+    call();
+    lane.last.get().count.set(u32::MAX.into());
+    (0..2).for_each(|_| call());
+    assert_eq!(recorded(&lane, ORIGIN)[&(MAIN.text, Some("E0"))].count, 2f64.powi(32) + 1.0);
+}

@@ -118,9 +118,9 @@ pub(crate) fn starting_mpi(start_mpi: impl FnOnce()) -> bool {
     standing_in(&"MPI_Init", start_mpi);
     let ticks = clock::span(start, clock::now());
     let is_left_out = lanes::with_lane(|lane| {
-        let is_idle = lanes::all().count() == 1 && lane.frames().next().is_none();
+        let is_idle = lanes::all().all(|lane| lane.frames().next().is_none());
         if is_idle {
-            lane.root.skip(ticks)
+            lane.follows.unwrap_or(lane).root.skip(ticks)
         } else {
             lane.record_call(ticks, Effect::default())
         }

@@ -347,7 +347,7 @@ impl Node {
         self.shortest.set(self.shortest.get().min(ticks));
     }
 
-    /// Takes ticks that have just passed out of the open call.
+    /// Takes ticks that have just passed out of a root, which its own thread seldom writes.
     #[cfg(wraps_mpi)]
     pub fn skip(&self, ticks: u64) {
         self.elapsed.add(ticks.wrapping_neg());

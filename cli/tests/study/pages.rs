@@ -144,3 +144,16 @@ fn a_run_with_nothing_in_it_still_has_a_page() {
     let (page, _script) = page.split_once("<script>").unwrap();
     assert!(page.contains("<h1>run.json</h1>") && !page.contains("NaN") && !page.contains("<svg"));
 }
+
+#[test]
+fn a_shared_column_of_the_heat_map_shows_its_slowest_and_its_fastest_rank() {
+    let mut report = run(400);
+    for (rank, time) in [(5, 0.75), (6, 0.25)] {
+        report.per_rank[rank].place.host = "odd".to_owned();
+        report.per_rank[rank].profile.stages[0].events[13].work.time = time;
+    }
+    let tool = Scratch::with("run.json", report.to_json());
+    tool.text("show run.json --svg plots");
+    assert_says(&tool.read("plots/ranks.svg"), "rank 5 on odd: 0.750 s");
+    assert_says(&tool.read("plots/ranks.svg"), "rank 6 on odd: 0.250 s");
+}

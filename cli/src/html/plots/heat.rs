@@ -52,21 +52,12 @@ pub fn plot(run: &Run, ranks: &[RankProfile]) -> Option<Plot> {
     }
     let rows: HashMap<_, _> =
         events.iter().enumerate().map(|(at, &(stage, event, _))| ((stage, event), at)).collect();
-    // A shared column shows its slowest rank, which is the one that the others wait for.
-    let slowest = |group: &[RankProfile]| {
-        let mut times = vec![(0.0, 0); events.len()];
-        for (at, rank) in group.iter().enumerate() {
-            for (stage, event) in rank
-                .profile
-                .stages
-                .iter()
-                .flat_map(|stage| stage.events.iter().map(move |event| (stage, event)))
-            {
-                if let Some(&row) = rows
-                    .get(&(&stage.name, &event.name))
-                    .filter(|&&row| event.work.time > times[row].0)
-                {
-                    times[row] = (event.work.time, at);
+    let times_of = |rank: &RankProfile| {
+        let mut times = vec![0.0; events.len()];
+        for stage in &rank.profile.stages {
+            for event in &stage.events {
+                if let Some(&row) = rows.get(&(&stage.name, &event.name)) {
+                    times[row] = event.work.time;
                 }
             }
         }
@@ -101,14 +92,24 @@ pub fn plot(run: &Run, ranks: &[RankProfile]) -> Option<Plot> {
     }
     for (column, group) in ranks.chunks(sharing).enumerate() {
         let x = left + width * column as f64;
-        for (row, (time, at)) in slowest(group).into_iter().enumerate() {
-            let place = &group[at].place;
-            let size = (if width > 12.0 { width - 1.0 } else { width + 0.1 }, ROW_HEIGHT - 1.0);
-            let tip =
-                format!("rank {} on {}: {}", place.rank, fit(&place.host, 300.0), seconds(time));
-            canvas.with_tip(&tip, |canvas| {
-                cell(canvas, (x, row_top(row)), size, time / events[row].2)
-            });
+        let mut times: Vec<_> = group.iter().map(|rank| (&rank.place, times_of(rank))).collect();
+        for (row, event) in events.iter().enumerate() {
+            times.sort_by(|a, b| b.1[row].total_cmp(&a.1[row]));
+            // Either end alone would make a shared column look even.
+            let ends = [&times[0], &times[times.len() - 1]];
+            let ends = &ends[..times.len().min(2)];
+            let height = (ROW_HEIGHT - 2.0) / ends.len() as f64;
+            let size = (if width > 12.0 { width - 1.0 } else { width + 0.1 }, height);
+            for (half, (place, times)) in ends.iter().enumerate() {
+                let (corner, time) = ((x, row_top(row) + height * half as f64), times[row]);
+                let tip = format!(
+                    "rank {} on {}: {}",
+                    place.rank,
+                    fit(&place.host, 300.0),
+                    seconds(time)
+                );
+                canvas.with_tip(&tip, |canvas| cell(canvas, corner, size, time / event.2));
+            }
         }
         if column % columns.div_ceil(16).next_power_of_two() == 0 {
             canvas.text(
@@ -120,7 +121,7 @@ pub fn plot(run: &Run, ranks: &[RankProfile]) -> Option<Plot> {
         }
     }
     let label = if sharing > 1 {
-        format!("Rank (the slowest of each {sharing})")
+        format!("Rank (of each {sharing}, the slowest above the fastest)")
     } else {
         "Rank".to_owned()
     };

@@ -1,6 +1,6 @@
 //! `flopsheet scale`: from runs to a scaling study.
 //!
-//! [`gather`] reads the inputs into samples, [`Study`] holds all that follows from them as plain
+//! `gather` reads the inputs into samples, [`Study`] holds all that follows from them as plain
 //! values, and [`account`] puts those into the words and tables that text and pages share.
 
 pub mod account;

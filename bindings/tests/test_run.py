@@ -84,7 +84,9 @@ def test_another_mpi_is_refused(build, ours, theirs, files):
 
 
 def test_another_mpi_is_refused_for_python_too():
-    refused = run(TOOL, "run", library("mpich"), PYTHON, "-c", "from mpi4py import MPI", status=2)
+    script = "import flopsheet; from mpi4py import MPI"
+    refused = run(TOOL, "run", library("mpich"), PYTHON, "-c", script, status=2)
+    assert refused.stdout == ""
     assert re.search("uses the MPI in .*libmpi.so.*built for .*libmpich.so", refused.stderr)
 
 

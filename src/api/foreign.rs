@@ -11,9 +11,10 @@ pub use open_calls::{Resting, end_latest_stage};
 #[cfg(wraps_mpi)]
 pub use crate::copies::preload::{check_one_mpi, expose_wrappers};
 pub use crate::copies::{RUN_VARIABLE, recorder_table};
+use crate::record::gate;
 use crate::report::NoticeKind;
 use crate::session::command::Command;
-use crate::{Error, options, os};
+use crate::{Error, copies, options, os};
 
 /// Counts something that a binding had to repair, for the report's notices.
 pub fn note(kind: NoticeKind, example: &str) {
@@ -29,7 +30,7 @@ pub fn join_running_mpi() {
 
 /// Whether logging has started and not yet ended.
 pub fn is_logging() -> bool {
-    crate::copies::host().map_or_else(crate::record::gate::is_recording, |host| host.is_recording())
+    copies::host().map_or_else(gate::is_recording, |host| host.is_recording())
 }
 
 /// As [`init`](crate::init), for arguments without the program's name. Gives those that are not
@@ -48,9 +49,7 @@ pub fn say(text: &str) {
     os::say(text);
 }
 
-/// Stops logging in a process without MPI, so that nothing is written at exit.
+/// Stops logging where no other rank waits for it, so that nothing is written at exit.
 pub fn abandon() {
-    if crate::copies::host().is_none() {
-        crate::record::gate::close();
-    }
+    copies::host().map_or_else(gate::close, |host| host.abandon());
 }

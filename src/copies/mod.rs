@@ -123,6 +123,10 @@ impl Host {
         (self.0.is_recording)()
     }
 
+    pub fn abandon(self) {
+        (self.0.abandon)();
+    }
+
     pub fn perform(self, command: &Command) -> Reply {
         unsafe extern "C" fn receive(reply: *mut Reply, json: *const u8, length: usize) {
             // SAFETY: the host passes back our pointer, with a slice of its own.

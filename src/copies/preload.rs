@@ -43,6 +43,8 @@ pub(crate) fn before_mpi_starts() {
     }
     if let Err(error) = started {
         os::say(&error.to_string());
+        // An empty report must not replace an earlier one.
+        crate::api::foreign::abandon();
         std::process::exit(2);
     }
 }

@@ -33,6 +33,7 @@ pub(super) struct Table {
     pub set_aside: extern "C" fn(Tag) -> Aside,
     pub take_up: extern "C" fn(Aside),
     pub is_recording: extern "C" fn() -> bool,
+    pub abandon: extern "C" fn(),
     /// Takes a [`Command`] as JSON.
     pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut Reply),
 }
@@ -51,6 +52,7 @@ pub(super) static OURS: Table = Table {
     set_aside,
     take_up,
     is_recording,
+    abandon,
     perform,
 };
 
@@ -125,6 +127,10 @@ extern "C" fn take_up(aside: Aside) {
 
 extern "C" fn is_recording() -> bool {
     gate::is_recording()
+}
+
+extern "C" fn abandon() {
+    gate::close();
 }
 
 unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut Reply) {

@@ -49,6 +49,7 @@ def start_on_import() -> None:
         _native.join_running_mpi()
     except ValueError as error:
         print(f"flopsheet: {error}", file=sys.stderr)
+        _native.drop_if_empty()
         raise SystemExit(2) from None
     # For a module that started MPI out of our sight.
     atexit.register(_native.join_running_mpi)

@@ -100,7 +100,8 @@ class _Registry(dict[str, Scope]):
 
     def __missing__(self, key: object) -> object:
         if callable(key) or isinstance(key, classmethod):
-            return self[getattr(key, "__qualname__", type(key).__qualname__)](key)
+            function: Any = key
+            return self[getattr(function, "__qualname__", type(function).__qualname__)](function)
         if not isinstance(key, str):
             raise TypeError(f"a name must be a str, not {type(key).__name__}")
         # A file's name may hold surrogates, which are no text to the report.

@@ -68,12 +68,12 @@ pub fn finalize_if_alone() {
     }
 }
 
-/// Writes no report at exit, if it would hold nothing but the time.
+/// Writes no report at exit, if it would hold nothing but the time, and no rank waits for it.
 #[pyfunction]
 pub fn drop_if_empty() {
     let is_empty = flopsheet::snapshot().is_some_and(|own| {
         let is_idle = matches!(&own.profile.stages[..], [main] if main.events.is_empty());
-        own.ranks == 1 && is_idle && own.profile.totals.work.flops == 0.0
+        is_idle && own.profile.totals.work.flops == 0.0 && own.run.mpi_library.is_none()
     });
     if is_empty {
         __private::abandon();

@@ -6,7 +6,7 @@ use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{RUN_VARIABLE, chosen, loaded, recorder_table};
+use super::{RUN_VARIABLE, chosen, loaded};
 use crate::{Error, Options, os};
 
 /// Lets libraries that are loaded from now on find the recording copy's MPI functions, though it
@@ -79,7 +79,7 @@ pub fn check_one_mpi() -> Result<(), Error> {
     if all.len() < 2 {
         return Ok(());
     }
-    let ours = loaded::file_of(recorder_table()).and_then(mpi_behind);
+    let ours = loaded::file_of(chosen().address()).and_then(mpi_behind);
     let ours = ours.and_then(|ours| all.take(ours)).or_else(|| all.pop_last()).unwrap_or_default();
     Err(Error::new(format!(
         "this program uses the MPI in {}, but flopsheet's library was built for the one in {}; \

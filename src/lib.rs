@@ -87,6 +87,17 @@ pub mod __private {
     pub use crate::{log_event, log_stage};
 }
 
+/// The manual's Rust, compiled and run by `cargo test`.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/instrumenting.md")]
+    struct Instrumenting;
+    #[doc = include_str!("../docs/mpi-and-threads.md")]
+    struct MpiAndThreads;
+}
+
 /// Settings for a property test that plays the same cases on every run.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

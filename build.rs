@@ -26,11 +26,10 @@ fn main() {
     }
 }
 
-/// The declarations that rsmpi builds against, found in the same way.
+/// The declarations that rsmpi builds against, found in the same way. Like rsmpi, we don't look
+/// again when `MPICC` changes.
 #[cfg(all(feature = "mpi", not(feature = "off")))]
 fn mpi_headers() -> Option<String> {
-    println!("cargo::rerun-if-env-changed=MPICC");
-    println!("cargo::rerun-if-env-changed=MPI_PKG_CONFIG");
     let folders = build_probe_mpi::probe().ok()?.include_paths;
     let folder = folders.iter().find(|folder| folder.join("mpi.h").exists())?;
     Some(

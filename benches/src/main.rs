@@ -8,7 +8,9 @@ mod reports;
 mod tables;
 mod timing;
 
-const CHILDREN: &[(&str, fn(&[String]))] = &[
+type Child = fn(&[String]);
+
+const CHILDREN: &[(&str, Child)] = &[
     ("probes", probes::events),
     ("threads", probes::threads),
     ("allocator", probes::allocator),

@@ -66,6 +66,7 @@ fn at_exit() {
 }
 
 fn exiting(status: c_int) {
+    super::signals::wait_if_dying();
     if is_forked_child() || !gate::is_recording() {
         return;
     }

@@ -41,10 +41,10 @@ static SAVING: Mutex<Saving> = Mutex::new(Saving {
 });
 
 /// Called once, as logging starts.
-pub(crate) fn stand_by() {
+pub(crate) fn stand_by(counts_heap: bool) {
     PROCESS.store(std::process::id(), Relaxed);
     exits::install();
-    if watcher::start() {
+    if watcher::start(counts_heap) {
         signals::install();
     }
 }

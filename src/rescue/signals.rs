@@ -7,7 +7,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use std::{mem, ptr};
 
 use libc::{SA_ONSTACK, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN, sighandler_t, siginfo_t};
@@ -40,6 +40,17 @@ static BENEATH: [[Beneath; DEPTH]; SIGNALS.len()] = [const {
     [const { Beneath { handler: AtomicUsize::new(UNUSED), takes_info: AtomicBool::new(false) } }; _]
 }; _];
 static INSTALLING: Mutex<()> = Mutex::new(());
+
+/// The process that one of our handlers is about to end.
+static DYING: AtomicU32 = AtomicU32::new(0);
+
+/// Called at exit. The other threads run on while a handler waits for the snapshot, but the
+/// program must still end by the signal.
+pub(super) fn wait_if_dying() {
+    if DYING.load(Relaxed) == std::process::id() {
+        std::thread::sleep(2 * watcher::LONGEST_WAIT);
+    }
+}
 
 pub(super) fn name(signal: c_int) -> &'static str {
     SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1)
@@ -119,6 +130,9 @@ extern "C" fn handle<const LAYER: usize>(
     let (handler, current) = (beneath.handler.load(Acquire), swap(signal, None));
     // Called from a handler of the program's, we must not end a program that means to go on.
     let dies_here = handler == SIG_DFL && layer_of(current.sa_sigaction) == Some(LAYER);
+    if dies_here {
+        DYING.store(std::process::id(), Relaxed);
+    }
     keeping_errno(|| watcher::save_for_signal(signal, dies_here || signal == libc::SIGABRT));
 
     if dies_here {

@@ -7,7 +7,7 @@ use std::io::{ErrorKind, Read};
 use std::os::fd::IntoRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicI32, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -16,7 +16,7 @@ use crate::record::lanes;
 use crate::{os, session};
 
 /// The longest that a handler holds the program, should saving be stuck on a lock or a disk.
-const MOST_WAIT_MILLISECONDS: u32 = 10_000;
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A launcher kills all other ranks once one has died, so each waits this long for them to save.
 const GRACE: Duration = Duration::from_millis(400);
 /// The looks for new signal handlers start often, since programs set theirs early, and slow to this.
@@ -26,6 +26,7 @@ const FATAL: u8 = 0x80;
 
 /// Our end of a socket to the watcher, or -1.
 static BELL: AtomicI32 = AtomicI32::new(-1);
+static WATCHING: AtomicBool = AtomicBool::new(false);
 static ASKED: AtomicU32 = AtomicU32::new(0);
 static ANSWERED: AtomicU32 = AtomicU32::new(0);
 
@@ -37,12 +38,16 @@ pub(crate) fn is_watcher() -> bool {
     IS_WATCHER.get()
 }
 
-/// Says whether it started.
-pub(super) fn start() -> bool {
+/// Says whether it started. A new thread allocates before it can be told to stay out of the
+/// figures, so where allocations are counted this waits for it.
+pub(super) fn start(counts_heap: bool) -> bool {
     let started = UnixStream::pair().and_then(|(ours, theirs)| {
         ours.set_nonblocking(true)?;
         let thread = thread::Builder::new().name("flopsheet".to_owned());
         os::without_signals(|| thread.spawn(move || lanes::unobserved(|| watch(theirs))))?;
+        while counts_heap && !WATCHING.load(Acquire) {
+            thread::yield_now();
+        }
         BELL.store(ours.into_raw_fd(), Release);
         Ok(())
     });
@@ -71,7 +76,7 @@ pub(super) fn save_for_signal(signal: c_int, is_fatal: bool) {
         return;
     }
     let ticket = ASKED.fetch_add(1, Relaxed);
-    for _ in 0..MOST_WAIT_MILLISECONDS {
+    for _ in 0..LONGEST_WAIT.as_millis() {
         if ANSWERED.load(Acquire) > ticket {
             return;
         }
@@ -82,6 +87,7 @@ pub(super) fn save_for_signal(signal: c_int, is_fatal: bool) {
 
 fn watch(mut bell: UnixStream) {
     IS_WATCHER.set(true);
+    WATCHING.store(true, Release);
     let (mut nap, mut last_save, mut last_signal) =
         (Duration::from_millis(2), Instant::now(), None);
     loop {

@@ -87,7 +87,7 @@ pub(crate) fn run(state: &mut State, settings: Settings) {
     state.settings = settings;
     state.phase = Phase::Running;
 
-    rescue::stand_by();
+    rescue::stand_by(detail.memory);
     if detail.memory {
         heap::start();
     }

@@ -16,6 +16,7 @@ tests![
     a_caught_panic_ends_as_a_normal_run,
     a_program_may_handle_the_signal_and_go_on,
     a_programs_handler_may_end_it,
+    the_signal_wins_over_an_exit_on_another_thread,
     periodic_snapshots_outlast_any_death,
     kills_at_random_moments_tear_no_file,
     a_forked_child_writes_nothing,
@@ -194,6 +195,17 @@ fn a_programs_handler_may_end_it(test: &Test) {
         assert_eq!((outcome.status.code(), outcome.status.signal()), expected, "{case}");
         assert_stopped_in_step(&outcome.saved(), "SIGTERM");
     }
+}
+
+/// With company, the handler holds the signal back for a while, and here `main` ends in that time.
+fn the_signal_wins_over_an_exit_on_another_thread(test: &Test) {
+    let launch = test.program(|| {
+        flopsheet::init();
+        std::thread::spawn(|| unsafe { libc::raise(SIGTERM) });
+        wait_until("the snapshot", || ranks_folder(".".as_ref()).is_some());
+    });
+    let outcome = launch.args(&["--log-local"]).env("PMI_RANK", "0").env("PMI_SIZE", "2").run();
+    assert_eq!(outcome.status.signal(), Some(SIGTERM));
 }
 
 fn periodic_snapshots_outlast_any_death(test: &Test) {

@@ -17,6 +17,7 @@ tests![
     amounts_take_every_number_type,
     the_real_clock_measures_seconds,
     the_header_describes_the_run,
+    a_system_that_tells_little_gives_the_same_table,
 ];
 
 fn the_table_has_known_figures(test: &Test) {
@@ -184,6 +185,43 @@ fn the_real_clock_measures_seconds(test: &Test) {
         count == 2.0 && (0.999 * bounds[0]..1.001 * bounds[1]).contains(&time),
         "{time} {bounds:?}"
     );
+}
+
+/// With `/sys` and `/proc` hidden, as on systems other than Linux, the fallbacks are used.
+fn a_system_that_tells_little_gives_the_same_table(test: &Test) {
+    let mut launch = test.program(|| {
+        flopsheet::init();
+        log_event!("Sleep", {
+            sleep(30);
+            log_flops(8)
+        });
+    });
+    let hide = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        r#"mount -t tmpfs none /sys && mount -t tmpfs none /proc && exec "$@""#,
+        "sh",
+    ];
+    if !std::process::Command::new(hide[0])
+        .args(&hide[1..])
+        .arg("true")
+        .output()
+        .is_ok_and(|tried| tried.status.success())
+    {
+        return eprintln!("skipped: needs `unshare` and a mount namespace");
+    }
+    launch.words.splice(..0, hide.map(Into::into));
+    let outcome = launch.args(&[SUMMARY, "--log-memory"]).succeed();
+    let ([count, time, flops], report) = (outcome.figures(MAIN, "Sleep"), outcome.report());
+    assert!(
+        (count, flops) == (1.0, 8.0)
+            && (0.03..=report.profile.totals.work.time.max).contains(&time)
+    );
+    assert!(report.run.clock == "monotonic" || !cfg!(target_arch = "x86_64"));
+    assert!(report.profile.totals.peak_resident.max > 1e6 && report.hosts.listed[0].cores() == 0);
+    assert_eq!(outcome.section("Memory")[2], "Sleep 0 0 0 n/a");
 }
 
 fn the_header_describes_the_run(test: &Test) {

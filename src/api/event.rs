@@ -52,13 +52,14 @@ impl Event {
     /// This rank's figures so far for the calls that began in `stage`, an open one included.
     /// `None` if there were none, or logging is off. Not collective.
     pub fn figures(self, stage: Stage) -> Option<EventRow<f64>> {
-        stage.figures()?.events.into_iter().find(|event| event.name == self.0.text)
+        stage.pick(|stage| stage.events.into_iter().find(|event| event.name == self.0.text))
     }
 
     /// Says that all ranks of `communicator` begin this event together. Under `--log-sync` a
     /// barrier then runs before each call, even on a rank where the event is switched off.
     ///
-    /// Collective over `communicator`. Call it after `init`.
+    /// Collective over `communicator`. Call it after `init`. A later mark replaces this one, so an
+    /// operation that runs on two communicators needs two events.
     #[cfg(feature = "mpi")]
     pub fn set_collective(self, communicator: &impl mpi::traits::Communicator) {
         let (event, communicator) =

@@ -1,6 +1,6 @@
 use super::{Open, name, set_flag};
 use crate::record::names::{Flag, Kind, MAIN, Name};
-use crate::record::probe;
+use crate::record::{heap, lanes, probe};
 use crate::report::StageRow;
 
 /// A phase of the program, such as `Solve`, with an event table of its own.
@@ -52,7 +52,19 @@ impl Stage {
 
     /// This rank's figures so far. `None` if it never ran, or logging is off. Not collective.
     pub fn figures(self) -> Option<StageRow<f64>> {
-        super::snapshot()?.profile.stages.into_iter().find(|stage| stage.name == self.0.text)
+        self.pick(Some)
+    }
+
+    /// Only what is picked counts as the program's memory, not the snapshot that it comes from.
+    pub(super) fn pick<T: Clone>(self, pick: impl FnOnce(StageRow<f64>) -> Option<T>) -> Option<T> {
+        heap::given_to_program(lanes::unobserved(|| {
+            super::snapshot()?
+                .profile
+                .stages
+                .into_iter()
+                .find(|stage| stage.name == self.0.text)
+                .and_then(pick)
+        }))
     }
 }
 

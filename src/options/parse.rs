@@ -108,7 +108,7 @@ fn exclude(settings: &mut Settings, classes: Option<&OsStr>) -> Result<(), Strin
 }
 
 fn trace(settings: &mut Settings, file: Option<&OsStr>) -> Result<(), String> {
-    settings.trace = file.map(Into::into);
+    settings.trace = file.map(|file| if file == "-" { "/dev/stdout".into() } else { file.into() });
     Ok(())
 }
 

@@ -49,6 +49,17 @@ pub(crate) fn is_measured() -> bool {
     WRAPPER_SEEN.load(Relaxed)
 }
 
+/// Takes a value that we allocated unobserved. The program will free it, so if allocations are
+/// counted it must be seen to allocate it too.
+pub(crate) fn given_to_program<T: Clone>(ours: T) -> T {
+    if !is_measured() {
+        return ours;
+    }
+    let theirs = ours.clone();
+    lanes::unobserved(|| drop(ours));
+    theirs
+}
+
 #[inline(always)]
 pub(crate) fn note(allocated: usize, freed: usize) {
     if !cfg!(feature = "off") && COUNTING.load(Relaxed) {

@@ -105,6 +105,19 @@ pub(crate) fn standing_in<R>(what: &'static &'static str, f: impl FnOnce() -> R)
     result
 }
 
+/// Runs a collective of our own in mid-run. Its time is time in MPI, or waiting for a slow rank
+/// would look like work, but it counts as no message or reduction.
+pub(crate) fn own_collective<R>(f: impl FnOnce() -> R) -> R {
+    let start = clock::now();
+    let result = standing_in(&"flopsheet's reduction", f);
+    if gate::is_recording() {
+        lanes::with_lane(|lane| {
+            lane.record_call(clock::span(start, clock::now()), Effect::default())
+        });
+    }
+    result
+}
+
 /// Runs the start of MPI, and says whether its time was left out of the run's.
 ///
 /// It is, as in PETSc, so that the figures are the same whether `init` comes before or after it.

@@ -187,6 +187,10 @@ pub(crate) fn exclude(exclusions: &[String]) {
     }
 }
 
+pub(crate) fn any_collective() -> bool {
+    REGISTRY.read().by_id[Kind::Event as usize].iter().any(|event| event.has(Flag::Collective))
+}
+
 /// The exclusions that name nothing.
 pub(crate) fn idle_exclusions() -> Vec<String> {
     let registry = REGISTRY.read();

@@ -50,6 +50,7 @@ notice_kinds! {
     TooDeep => "Stages and events nested past the limit of 4,096 count as the one around them",
     TimelineThinned => "The timeline was full, so it lacks the shortest calls",
     UnknownExclusion => "`--log-exclude` named no class or event of this program",
+    NothingCollective => "`--log-sync` ran no barrier; mark events with `set_collective`, after `init`",
     LateStart => "A rank that lacked the options learned them in MPI_Init, and logged nothing before that",
     BuiltWithoutMpi => "The job has several ranks but flopsheet was built without feature `mpi`, so this is one rank alone; build with it",
     ForeignLauncher => "The launcher started several ranks but MPI sees one, so this is one rank alone; use the launcher of the MPI that the program links",

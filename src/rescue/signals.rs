@@ -13,7 +13,7 @@ use std::{mem, ptr};
 use libc::{SA_ONSTACK, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN, sighandler_t, siginfo_t};
 use parking_lot::Mutex;
 
-use super::watcher;
+use super::watcher::{self, Sequel};
 
 const SIGNALS: [(c_int, &str); 4] = [
     (libc::SIGTERM, "SIGTERM"),
@@ -121,24 +121,54 @@ fn beneath(signal: c_int, layer: usize) -> &'static Beneath {
     &BENEATH[SIGNALS.iter().position(|known| known.0 == signal).unwrap_or(0)][layer]
 }
 
+/// Ends the process as `signal` would have, from a thread that holds it back.
+pub(super) fn kill_process(signal: c_int) {
+    mem::forget(INSTALLING.try_lock()); // No handler of ours may come back.
+    // SAFETY: neither call touches memory.
+    unsafe {
+        libc::signal(signal, SIG_DFL);
+        libc::kill(libc::getpid(), signal);
+    }
+}
+
+#[inline(never)]
+fn is_on_top(signal: c_int, layer: usize) -> bool {
+    let mut current = mem::MaybeUninit::<libc::sigaction>::uninit();
+    // SAFETY: `sigaction` fills the structure if it succeeds, and is safe in a signal handler.
+    unsafe {
+        libc::sigaction(signal, ptr::null(), current.as_mut_ptr()) == 0
+            && (*current.as_ptr()).sa_sigaction == LAYERS[layer] as sighandler_t
+    }
+}
+
+/// After a stack overflow this runs on what is left of Rust's small spare stack, so it keeps no
+/// `sigaction` structure of its own.
 extern "C" fn handle<const LAYER: usize>(
     signal: c_int,
     info: *mut siginfo_t,
     context: *mut c_void,
 ) {
     let beneath = beneath(signal, LAYER);
-    let (handler, current) = (beneath.handler.load(Acquire), swap(signal, None));
+    let handler = beneath.handler.load(Acquire);
     // Called from a handler of the program's, we must not end a program that means to go on.
-    let dies_here = handler == SIG_DFL && layer_of(current.sa_sigaction) == Some(LAYER);
-    if dies_here {
-        DYING.store(std::process::id(), Relaxed);
+    let dies_here = handler == SIG_DFL && is_on_top(signal, LAYER);
+    let is_first = dies_here && DYING.swap(std::process::id(), Relaxed) != std::process::id();
+    let sequel = match signal {
+        libc::SIGABRT => Sequel::Death,
+        _ if is_first => Sequel::DeathByWatcher,
+        _ if dies_here => Sequel::Death,
+        _ => Sequel::Unknown,
+    };
+    if !keeping_errno(|| watcher::save_for_signal(signal, sequel)) {
+        return;
     }
-    keeping_errno(|| watcher::save_for_signal(signal, dies_here || signal == libc::SIGABRT));
 
     if dies_here {
-        swap(signal, Some(&libc::sigaction { sa_sigaction: SIG_DFL, ..current }));
-        // SAFETY: `raise` is safe in a handler. The signal is blocked until we return.
-        unsafe { libc::raise(signal) };
+        // SAFETY: both calls are safe in a handler. The signal is blocked until we return.
+        unsafe {
+            libc::signal(signal, SIG_DFL);
+            libc::raise(signal);
+        }
     } else if handler != SIG_DFL && handler != UNUSED {
         // SAFETY: `sigaction` gave us this address, and its flags said which signature it has.
         unsafe {
@@ -151,7 +181,7 @@ extern "C" fn handle<const LAYER: usize>(
     }
 }
 
-fn keeping_errno(f: impl FnOnce()) {
+fn keeping_errno<R>(f: impl FnOnce() -> R) -> R {
     #[cfg(target_os = "linux")]
     use libc::__errno_location as errno;
     #[cfg(not(target_os = "linux"))]
@@ -159,7 +189,8 @@ fn keeping_errno(f: impl FnOnce()) {
     // SAFETY: this is the address of the calling thread's own `errno`.
     unsafe {
         let before = *errno();
-        f();
+        let result = f();
         *errno() = before;
+        result
     }
 }

@@ -6,6 +6,7 @@ use std::ffi::c_int;
 use std::io::{ErrorKind, Read};
 use std::os::fd::IntoRawFd;
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::parent_id;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::thread;
@@ -20,14 +21,14 @@ pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// A launcher kills all other ranks once one has died, so each waits this long for them to save.
 const GRACE: Duration = Duration::from_millis(400);
 /// The looks for new signal handlers start often, since programs set theirs early, and slow to this.
-const LONGEST_NAP: Duration = Duration::from_secs(1);
-/// In a request, marks a signal that will end the program.
-const FATAL: u8 = 0x80;
+const LONGEST_NAP: Duration = Duration::from_millis(500);
+const PATIENCE_MILLISECONDS: u32 = 100;
 
 /// Our end of a socket to the watcher, or -1.
 static BELL: AtomicI32 = AtomicI32::new(-1);
 static WATCHING: AtomicBool = AtomicBool::new(false);
 static ASKED: AtomicU32 = AtomicU32::new(0);
+static SAVED: AtomicU32 = AtomicU32::new(0);
 static ANSWERED: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
@@ -64,25 +65,45 @@ pub(super) fn stop() {
 }
 
 fn ring(bell: c_int, request: u8) -> bool {
-    // SAFETY: the buffer is one valid byte, and `write` is safe in a signal handler.
-    bell >= 0 && unsafe { libc::write(bell, (&raw const request).cast(), 1) } == 1
+    // Unlike `write`, this fails if the program has closed the socket and reused its number for a file.
+    // SAFETY: the buffer is one valid byte, and `send` is safe in a signal handler.
+    bell >= 0 && unsafe { libc::send(bell, (&raw const request).cast(), 1, 0) } == 1
+}
+
+/// What follows a signal, once the snapshot is saved.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub(super) enum Sequel {
+    /// A handler of the program's decides.
+    Unknown = 0,
+    /// The program dies, by the handler that asks or by `abort`.
+    Death = 0x80,
+    /// The program dies, by the watcher if the handler has given up waiting.
+    DeathByWatcher = 0xc0,
 }
 
 /// Has a snapshot saved, and waits for that. Safe in a signal handler.
-pub(super) fn save_for_signal(signal: c_int, is_fatal: bool) {
-    if super::is_forked_child()
-        || !ring(BELL.load(Acquire), signal as u8 | if is_fatal { FATAL } else { 0 })
-    {
-        return;
+///
+/// The thread that the signal stopped may hold the allocator's lock, which the watcher needs. So
+/// for `DeathByWatcher` this soon gives up and says so, and that thread runs on until it is killed.
+pub(super) fn save_for_signal(signal: c_int, sequel: Sequel) -> bool {
+    if super::is_forked_child() || !ring(BELL.load(Acquire), signal as u8 | sequel as u8) {
+        return true;
     }
     let ticket = ASKED.fetch_add(1, Relaxed);
-    for _ in 0..LONGEST_WAIT.as_millis() {
+    for waited in 0..LONGEST_WAIT.as_millis() as u32 {
         if ANSWERED.load(Acquire) > ticket {
-            return;
+            break;
+        } else if sequel == Sequel::DeathByWatcher
+            && waited > PATIENCE_MILLISECONDS
+            && SAVED.load(Acquire) <= ticket
+        {
+            return false;
         }
         // SAFETY: with no descriptors this only sleeps, and `poll` is safe in a signal handler.
         unsafe { libc::poll(std::ptr::null_mut(), 0, 1) };
     }
+    true
 }
 
 fn watch(mut bell: UnixStream) {
@@ -90,8 +111,11 @@ fn watch(mut bell: UnixStream) {
     WATCHING.store(true, Release);
     let (mut nap, mut last_save, mut last_signal) =
         (Duration::from_millis(2), Instant::now(), None);
+    let (mut is_dying, mut launcher) =
+        (false, (session::launcher::get().ranks > 1).then(parent_id));
     loop {
-        let every = session::with_state(|state| state.settings.every);
+        // The snapshot that names a fatal signal must stay the last.
+        let every = session::with_state(|state| state.settings.every).filter(|_| !is_dying);
         let until_due = every.map_or(nap, |every| every.saturating_sub(last_save.elapsed()));
         if until_due.is_zero() {
             let started = Instant::now();
@@ -107,7 +131,12 @@ fn watch(mut bell: UnixStream) {
         let mut request = [0];
         match bell.read(&mut request) {
             Ok(1) if request != [0] => {
-                answer(c_int::from(request[0] & !FATAL), request[0] & FATAL != 0, &mut last_signal);
+                let (signal, sequel) = (c_int::from(request[0] & 0x3f), request[0] & 0xc0);
+                is_dying |= sequel != Sequel::Unknown as u8;
+                answer(signal, sequel != Sequel::Unknown as u8, &mut last_signal);
+                if sequel == Sequel::DeathByWatcher as u8 {
+                    signals::kill_process(signal);
+                }
                 ANSWERED.fetch_add(1, Release);
             }
             Err(error)
@@ -117,6 +146,10 @@ fn watch(mut bell: UnixStream) {
                 ) =>
             {
                 signals::install();
+                // A second SIGTERM ends Open MPI's launcher at once, and its ranks leave a second later.
+                if launcher.take_if(|launcher| *launcher != parent_id()).is_some() && !is_dying {
+                    save_snapshot("the launcher's death", false);
+                }
                 nap = LONGEST_NAP.min(nap + nap / 2);
             }
             _ => break,
@@ -131,11 +164,13 @@ fn answer(signal: c_int, is_fatal: bool, last_answer: &mut Option<Instant>) {
     // One signal may pass through several of our handlers, between the program's own.
     let is_echo = last_answer.is_some_and(|last| asked - last < GRACE / 4);
     if is_echo && !is_fatal {
+        SAVED.fetch_add(1, Release);
         return;
     }
     let is_panic =
         signal == libc::SIGABRT && cfg!(panic = "abort") && exits::standings_at_panic().is_some();
     let ranks = save_snapshot(if is_panic { PANIC } else { signals::name(signal) }, is_fatal);
+    SAVED.fetch_add(1, Release);
     if ranks > 1 && signal != libc::SIGABRT && !is_echo {
         thread::sleep(GRACE.saturating_sub(asked.elapsed()));
     }

@@ -7,7 +7,7 @@ use super::{capture, finish, start, with_state};
 use crate::copies;
 use crate::options::Settings;
 use crate::record::names::{Flag, Kind, Name};
-use crate::record::{gate, lanes, notices, probe};
+use crate::record::{gate, heap, lanes, notices, probe};
 use crate::report::{NoticeKind, Report, Snapshot};
 
 #[derive(Serialize, Deserialize)]
@@ -88,10 +88,12 @@ impl Command {
                 report(with_state(|state| state.report.take()))
             }
             Self::Report(communicator) => {
-                report(lanes::unobserved(|| finish::report_so_far(communicator)))
+                report(heap::given_to_program(finish::report_so_far(communicator)))
             }
-            Self::Snapshot => lanes::unobserved(capture)
-                .map_or(Reply::Nothing, |own| Reply::Snapshot(own.snapshot.into())),
+            Self::Snapshot => {
+                heap::given_to_program(lanes::unobserved(|| capture().map(|own| own.snapshot)))
+                    .map_or(Reply::Nothing, |snapshot| Reply::Snapshot(snapshot.into()))
+            }
             Self::Start { settings, reads_arguments } => start::start(settings, reads_arguments)
                 .map_or_else(|error| Reply::Refused(error.to_string()), |()| Reply::Nothing),
             change => {
@@ -119,7 +121,9 @@ impl Command {
             Self::Note(kind, example) => notices::note(kind, &example),
             #[cfg(wraps_mpi)]
             Self::SetCollective { event, communicator } => {
-                crate::mpi::set_collective(Name::of(Kind::Event, &event), communicator)
+                crate::record::mpi_call::own_collective(|| {
+                    crate::mpi::set_collective(Name::of(Kind::Event, &event), communicator)
+                })
             }
             #[cfg(wraps_mpi)]
             Self::JoinRunningMpi => crate::mpi::join_running(),

@@ -7,9 +7,11 @@ use crate::rescue;
 
 /// The report so far, on the lowest rank. `communicator` is a Fortran handle, or else the world.
 pub(super) fn report_so_far(communicator: Option<i32>) -> Option<Report> {
-    let own = capture().map(Capture::into_report);
+    let own = lanes::unobserved(|| capture().map(Capture::into_report));
     #[cfg(wraps_mpi)]
-    let own = crate::mpi::reduce_so_far(own, communicator);
+    let own = crate::record::mpi_call::own_collective(|| {
+        lanes::unobserved(|| crate::mpi::reduce_so_far(own, communicator))
+    });
     #[cfg(not(wraps_mpi))]
     let _ = communicator;
     own
@@ -54,6 +56,9 @@ fn note_loose_ends() {
         lane.open_scopes(clock::now())
             .iter()
             .for_each(|(name, _)| notices::note(NoticeKind::LeftOpen, name.text));
+    }
+    if with_state(|state| state.settings.sync) && !names::any_collective() {
+        notices::note(NoticeKind::NothingCollective, "");
     }
     names::idle_exclusions()
         .iter()

@@ -5,6 +5,8 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub static LOGS_ITSELF: AtomicBool = AtomicBool::new(false);
+/// Stands for an allocator's one lock, in the hands of a thread that is not allocating.
+pub static IS_LOCKED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     pub static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
@@ -14,6 +16,9 @@ struct Watched;
 
 unsafe impl GlobalAlloc for Watched {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        while IS_LOCKED.load(Relaxed) {
+            std::thread::yield_now();
+        }
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
         if LOGS_ITSELF.load(Relaxed) {
             flopsheet::log_event!("Allocate", flopsheet::log_bytes(layout.size()));

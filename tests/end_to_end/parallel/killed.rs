@@ -85,6 +85,16 @@ fn a_signal_to_the_launcher_shows_where_ranks_stood(test: &Test) {
             "\n  ranks 0-1: Solve > VecDot, in MPI_Allreduce for ",
         );
     }
+    if is_open_mpi() {
+        let (running, processes) = under_way(&launch);
+        let outcome = running.signal(libc::SIGKILL);
+        let saved = || Report::from_ranks_folder(ranks_folder(outcome.folder.path())?).ok();
+        wait_until("the orphans' snapshots", || {
+            saved().is_some_and(|report| report.present.len() == 3)
+        });
+        processes.iter().for_each(|&process| _ = unsafe { libc::kill(process, libc::SIGKILL) });
+        assert_all_stood_still(&outcome.saved());
+    }
     // A batch system signals every rank itself.
     let (running, processes) = under_way(&launch);
     processes.iter().for_each(|&process| _ = unsafe { libc::kill(process, libc::SIGXCPU) });

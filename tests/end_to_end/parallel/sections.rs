@@ -15,6 +15,7 @@ tests![
     imbalance_names_the_slowest_rank,
     taking_turns_shows_as_waiting,
     sync_moves_the_waiting_to_its_own_column,
+    waiting_in_our_own_report_is_no_work,
     timelines_share_one_clock,
 ];
 
@@ -122,6 +123,16 @@ fn sync_moves_the_waiting_to_its_own_column(test: &Test) {
         assert_near(report.time_split(&solve.work, &solve.collectives).waiting, ahead);
         assert_eq!(solve.work.reductions.max, 10.0);
     }
+}
+
+fn waiting_in_our_own_report_is_no_work(test: &Test) {
+    let launch = test.ranks(|world| {
+        sleep(if world.rank() == 0 { 600 } else { 0 });
+        flopsheet::report();
+    });
+    let report = launch.args(&[SUMMARY]).on(2).succeed().report();
+    let totals = &report.profile.totals;
+    assert!(report.efficiency(&totals.work, &totals.compute_time).unwrap().load_balance < 0.65);
 }
 
 fn timelines_share_one_clock(test: &Test) {

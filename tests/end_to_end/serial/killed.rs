@@ -19,6 +19,8 @@ tests![
     the_signal_wins_over_an_exit_on_another_thread,
     periodic_snapshots_outlast_any_death,
     kills_at_random_moments_tear_no_file,
+    a_signal_inside_the_allocator_loses_nothing,
+    a_stack_overflow_is_still_an_abort,
     a_forked_child_writes_nothing,
     local_mode_always_saves,
 ];
@@ -273,6 +275,38 @@ fn kills_at_random_moments_tear_no_file(test: &Test) {
             );
         }
     }
+}
+
+fn a_signal_inside_the_allocator_loses_nothing(test: &Test) {
+    let launch = test.program(|| {
+        flopsheet::init();
+        solve_until(|| {
+            crate::heap::IS_LOCKED.store(true, Relaxed);
+            unsafe { libc::raise(SIGTERM) };
+            crate::heap::IS_LOCKED.store(false, Relaxed);
+            spin();
+        });
+    });
+    let outcome = launch.args(&[SUMMARY]).run();
+    assert_eq!(outcome.status.signal(), Some(SIGTERM));
+    assert_stopped_in_step(&outcome.saved(), "SIGTERM");
+}
+
+fn a_stack_overflow_is_still_an_abort(test: &Test) {
+    fn descend(depth: u64) -> u64 {
+        if std::hint::black_box(depth) == u64::MAX {
+            0
+        } else {
+            std::hint::black_box([descend(depth + 1); 64])[0]
+        }
+    }
+    let launch = test.program(|| {
+        flopsheet::init();
+        solve_until(|| _ = descend(0));
+    });
+    let outcome = launch.args(&[SUMMARY]).run();
+    assert_eq!(outcome.status.signal(), Some(SIGABRT));
+    assert_stopped_in_step(&outcome.saved(), "SIGABRT");
 }
 
 fn a_forked_child_writes_nothing(test: &Test) {

@@ -10,6 +10,7 @@ use crate::runner::Outcome;
 
 tests![
     the_heap_is_counted_to_the_byte,
+    asking_for_figures_keeps_nothing,
     workers_allocations_reach_the_main_threads_event,
     #[cfg(target_os = "linux")]
     resident_memory_grows_where_pages_are_touched,
@@ -43,6 +44,17 @@ fn the_heap_is_counted_to_the_byte(test: &Test) {
     assert_eq!(heap(&outcome, "Setup", "Scratch"), [1e6, 0.0, 5e5]);
     assert_eq!(heap(&outcome, MAIN, "Free"), [0.0, -1000.0, 0.0]);
     assert!(outcome.section("Memory")[3].starts_with("1: Setup 1001000 1000 501000 "));
+}
+
+fn asking_for_figures_keeps_nothing(test: &Test) {
+    let outcome = test.mocked_with(&["--log-memory"], || {
+        let step = flopsheet::Event::named("Step");
+        log_event!(step, drop(step.figures(flopsheet::Stage::main())));
+        log_event!("Report", drop((flopsheet::report(), flopsheet::snapshot())));
+    });
+    let [allocated, kept, _] = heap(&outcome, MAIN, "Step");
+    assert!(allocated < 500.0 && kept == 0.0, "{allocated} {kept}");
+    assert_eq!(heap(&outcome, MAIN, "Report")[1], 0.0);
 }
 
 fn workers_allocations_reach_the_main_threads_event(test: &Test) {

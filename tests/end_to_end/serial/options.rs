@@ -129,9 +129,14 @@ fn petscs_spellings_work(test: &Test) {
         .args(&["-log_view", ":a.json", "-log_view_memory", "-log_sync", "-log_exclude", "vec,mat"])
         .succeed();
     assert_eq!(outcome.stdout, "arguments: \n");
-    ["\nMemory:", "Sync\n", "named no class or event of this program (2 times: vec)"]
-        .iter()
-        .for_each(|part| assert_has(&outcome.file("a.json"), part));
+    [
+        "\nMemory:",
+        "Sync\n",
+        "ran no barrier",
+        "named no class or event of this program (2 times: vec)",
+    ]
+    .iter()
+    .for_each(|part| assert_has(&outcome.file("a.json"), part));
 }
 
 fn a_launcher_without_mpi_overwrites_nothing(test: &Test) {

@@ -115,7 +115,8 @@ impl Options {
 
     /// Starts logging, if any option asks for it. Not collective.
     ///
-    /// If logging has started already, this only adds its outputs and exclusions.
+    /// If logging has started already, this adds to its options. It is then too late for those that
+    /// shape the probes, `memory`, `trace` and `mpi_calls`, and a message says so.
     ///
     /// # Errors
     /// If `FLOPSHEET_OPTIONS` is wrong, or it can be known now that a file can't be written.

@@ -28,7 +28,7 @@ const PATIENCE_MILLISECONDS: u32 = 100;
 static BELL: AtomicI32 = AtomicI32::new(-1);
 static WATCHING: AtomicBool = AtomicBool::new(false);
 static ASKED: AtomicU32 = AtomicU32::new(0);
-static SAVED: AtomicU32 = AtomicU32::new(0);
+static UNBLOCKED: AtomicU32 = AtomicU32::new(0);
 static ANSWERED: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
@@ -96,7 +96,7 @@ pub(super) fn save_for_signal(signal: c_int, sequel: Sequel) -> bool {
             break;
         } else if sequel == Sequel::DeathByWatcher
             && waited > PATIENCE_MILLISECONDS
-            && SAVED.load(Acquire) <= ticket
+            && UNBLOCKED.load(Acquire) <= ticket
         {
             return false;
         }
@@ -161,16 +161,18 @@ fn watch(mut bell: UnixStream) {
 
 fn answer(signal: c_int, is_fatal: bool, last_answer: &mut Option<Instant>) {
     let asked = Instant::now();
+    // These wait if the stopped thread holds the allocator's lock or the loader's.
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
+    os::has_symbol(c"malloc");
+    UNBLOCKED.fetch_add(1, Release);
     // One signal may pass through several of our handlers, between the program's own.
     let is_echo = last_answer.is_some_and(|last| asked - last < GRACE / 4);
     if is_echo && !is_fatal {
-        SAVED.fetch_add(1, Release);
         return;
     }
     let is_panic =
         signal == libc::SIGABRT && cfg!(panic = "abort") && exits::standings_at_panic().is_some();
     let ranks = save_snapshot(if is_panic { PANIC } else { signals::name(signal) }, is_fatal);
-    SAVED.fetch_add(1, Release);
     if ranks > 1 && signal != libc::SIGABRT && !is_echo {
         thread::sleep(GRACE.saturating_sub(asked.elapsed()));
     }

@@ -70,7 +70,21 @@ fn check_files(state: &State, settings: &Settings) -> Result<(), Error> {
 
 fn add(state: &mut State, later: Settings) {
     later.outputs.into_iter().for_each(|output| state.settings.add_output(output));
-    state.settings.per_rank |= later.per_rank;
+    let running = &mut state.settings;
+    running.per_rank |= later.per_rank;
+    running.sync |= later.sync;
+    running.local |= later.local;
+    running.every = running.every.or(later.every);
+    let too_late = [
+        ("--log-memory", later.memory && !running.memory),
+        ("--log-trace", later.trace.is_some() && later.trace != running.trace),
+        ("--log-mpi-calls", later.mpi_calls && !running.mpi_calls),
+    ];
+    for (option, _) in too_late.iter().filter(|(_, is_new)| *is_new) {
+        os::say(&format!(
+            "{option} has no effect, since logging had started already; put it in FLOPSHEET_OPTIONS"
+        ));
+    }
     lanes::unobserved(|| names::exclude(&later.exclude));
 }
 

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use regex::{Captures, Regex, RegexBuilder};
-use serde_json::Value;
 
 use crate::run::Run;
 
@@ -23,31 +22,46 @@ pub fn anonymize(runs: &[Run]) -> Result<Vec<Run>> {
         finder.note_places(run);
         run.origin.label = format!("run {number}");
     }
-    let mut value = serde_json::to_value(&runs)?;
-    walk(&mut value, "", &mut |key, text| finder.note(key, text));
+    walk(&serde_json::to_string(&runs)?, |key, text| finder.note(key, text))?;
     let scrubber = finder.into_scrubber()?;
     runs.iter_mut().for_each(|run| scrubber.scrub_settings(run));
-    value = serde_json::to_value(&runs)?;
-    walk(&mut value, "", &mut |key, text| *text = scrubber.scrub(key, text));
-    Ok(serde_json::from_value(value)?)
+    let json = walk(&serde_json::to_string(&runs)?, |key, text| *text = scrubber.scrub(key, text))?;
+    Ok(serde_json::from_str(&json)?)
 }
 
-/// Visits each string with the name of its field.
-fn walk(value: &mut Value, key: &str, visit: &mut impl FnMut(&str, &mut String)) {
-    match value {
-        Value::String(text) if !FIXED.contains(&key) => visit(key, text),
-        Value::Array(items) => items.iter_mut().for_each(|item| walk(item, key, visit)),
-        Value::Object(fields) if key == "metadata" => {
-            // These keys are the user's own words.
-            for (mut name, mut value) in std::mem::take(fields) {
-                visit("value", &mut name);
-                walk(&mut value, "value", visit);
-                fields.insert(name, value);
-            }
+/// Visits each string of compact JSON with the name of its field, and gives the JSON as changed.
+///
+/// Nearly all of a run is numbers, which a tree of `serde_json::Value`s would take far longer over.
+fn walk(json: &str, mut visit: impl FnMut(&str, &mut String)) -> Result<String> {
+    let (mut changed, mut rest) = (String::with_capacity(json.len()), json);
+    let (mut key, mut in_metadata) = ("", false);
+    while let Some(start) = rest.find('"') {
+        let (between, from_quote) = rest.split_at(start);
+        let mut is_escaped = true;
+        let is_end = |byte: u8| {
+            let is_end = byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            is_end
+        };
+        let literal;
+        (literal, rest) = from_quote.split_at(from_quote.bytes().position(is_end).unwrap_or(0) + 1);
+        changed.push_str(between);
+        // The keys of the metadata are the user's own words.
+        in_metadata =
+            (in_metadata && !between.contains('}')) || (key == "metadata" && between == ":{");
+        let is_key = rest.starts_with(':') && !in_metadata;
+        if is_key {
+            key = literal.trim_matches('"');
         }
-        Value::Object(fields) => fields.iter_mut().for_each(|(key, field)| walk(field, key, visit)),
-        _ => {}
+        if is_key || FIXED.contains(&key) {
+            changed.push_str(literal);
+        } else {
+            let mut text = serde_json::from_str(literal)?;
+            visit(if in_metadata { "value" } else { key }, &mut text);
+            changed.push_str(&serde_json::to_string(&text)?);
+        }
     }
+    Ok(changed + rest)
 }
 
 /// Gathers the names to hide, in lower case, each with what will stand for it.

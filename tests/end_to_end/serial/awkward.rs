@@ -151,7 +151,8 @@ fn a_second_start_adds_its_outputs(test: &Test) {
         log_event!("Between", {});
         flopsheet::init();
     });
-    let outcome = launch.args(&[SUMMARY]).succeed();
+    let outcome = launch.args(&[SUMMARY, "--log-memory"]).succeed();
+    assert_has(&outcome.stderr, "--log-memory has no effect");
     assert_eq!(outcome.file("library.json"), outcome.file("report.json"));
     assert_eq!(outcome.figures(MAIN, "Between")[0], 1.0);
 }

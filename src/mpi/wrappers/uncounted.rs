@@ -74,6 +74,10 @@ rows! { []
         peer(to, comm) => message(i64::from(parts).saturating_mul(count), of, to);
     persistent Precv_init (into: Out, parts: Int, count: ffi::MPI_Count, of: Type, from: Int, tag: Int, comm: Comm, info: Info)
         peer(from, comm) => only_time();
+    blocking Pready (part: Int, request: ffi::MPI_Request) NOBODY => only_time();
+    blocking Pready_range (first: Int, last: Int, request: ffi::MPI_Request) NOBODY => only_time();
+    blocking Pready_list (count: Int, parts: OutInt, request: ffi::MPI_Request) NOBODY => only_time();
+    blocking Parrived (request: ffi::MPI_Request, part: Int, flag: OutInt) NOBODY => only_time();
 }
 
 interpose!(MPI_Request_free(request: Request), |next| {

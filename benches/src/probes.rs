@@ -68,7 +68,7 @@ pub fn events(words: &[String]) {
     print_beside_floor("counter", || repeat(|| counter.add(flops)));
     print_beside_floor("object", || repeat(|| drop(class.object(flops))));
 
-    let (x, y) = (vec![0.5; 1000], vec![Cell::new(0.0); 1000]);
+    let (x, y) = (vec![0.5; 720], vec![Cell::new(0.0); 720]);
     let probed = || {
         repeat(|| {
             log_event!("Body", {

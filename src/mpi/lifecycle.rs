@@ -17,11 +17,11 @@ use crate::{copies, os, rescue};
 
 static JOINED: AtomicBool = AtomicBool::new(false);
 
-interpose!(MPI_Init(count: *mut c_int, arguments: *mut *mut *mut c_char), |next| initialize(|| next(count, arguments)));
+interpose!(MPI_Init(count: *mut c_int, arguments: *mut *mut *mut c_char), |next| initialize(|| next()(count, arguments)));
 
 interpose!(
     MPI_Init_thread(count: *mut c_int, arguments: *mut *mut *mut c_char, wanted: c_int, given: *mut c_int),
-    |next| initialize(|| next(count, arguments, wanted, given))
+    |next| initialize(|| next()(count, arguments, wanted, given))
 );
 
 interpose!(MPI_Finalize(), |next| {
@@ -29,14 +29,14 @@ interpose!(MPI_Finalize(), |next| {
     if JOINED.load(Relaxed) && !exchange::can_reduce() {
         finish::finish();
     }
-    next()
+    next()()
 });
 
 interpose!(MPI_Abort(comm: MPI_Comm, status: c_int), |next| {
     if gate::is_recording() {
         rescue::save_before_dying("MPI_Abort");
     }
-    next(comm, status)
+    next()(comm, status)
 });
 
 fn initialize(start_mpi: impl FnOnce() -> c_int) -> c_int {

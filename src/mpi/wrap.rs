@@ -9,7 +9,7 @@ pub(super) fn next_definition(name_with_nul: &str) -> Option<*mut c_void> {
     Some(unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) }).filter(|next| !next.is_null())
 }
 
-/// Defines the C function `$name`, in whose body `$next` is the definition to pass the call on to.
+/// Defines the C function `$name`, in whose body `$next()` is the definition to pass the call on to.
 ///
 /// The fallback for that is the `PMPI_` function in rsmpi's bindings, so a test build checks every
 /// signature against this MPI's `mpi.h`. Other builds don't, since MPIs differ over `const`.
@@ -28,14 +28,13 @@ macro_rules! interpose {
                 let next = $crate::mpi::wrap::next_definition(concat!(stringify!($name), "\0"));
                 NEXT.store(next.unwrap_or(own as *mut _), Relaxed);
                 // SAFETY: the caller's arguments go on unchanged.
-                unsafe { $next($($arg),*) }
+                unsafe { $next()($($arg),*) }
             }
 
             #[inline(always)]
-            #[allow(clippy::too_many_arguments)]
-            unsafe fn $next($($arg: $type),*) -> std::ffi::c_int {
+            fn $next() -> Signature {
                 // SAFETY: whatever is stored has the signature that the standard gives this name.
-                unsafe { std::mem::transmute::<*mut std::ffi::c_void, Signature>(NEXT.load(Relaxed))($($arg),*) }
+                unsafe { std::mem::transmute::<*mut std::ffi::c_void, Signature>(NEXT.load(Relaxed)) }
             }
 
             // SAFETY: the caller keeps the standard's rules for this call, and the body relies on
@@ -54,9 +53,11 @@ macro_rules! observed {
             unsafe extern "C" fn observed($($arg: $type),*) -> std::ffi::c_int {
                 static FUNCTION: mpi_call::Function = mpi_call::Function::new(stringify!($name));
                 // SAFETY: as in `interpose`. The effect is worked out only if the call succeeds.
-                unsafe { mpi_call::observe(&FUNCTION, $peer, || next($($arg),*), || $effect) }
+                unsafe { mpi_call::observe(&FUNCTION, $peer, || next()($($arg),*), || $effect) }
             }
-            if gate::state() == gate::CLOSED { next($($arg),*) } else { observed($($arg),*) }
+            // With one call, the compiler leaves the arguments on the stack where they are.
+            let target = if gate::state() == gate::CLOSED { next() } else { observed };
+            target($($arg),*)
         });
     };
 }
@@ -78,7 +79,7 @@ macro_rules! row {
     (persistent $name:ident $($suffix:ident)? ($($arg:ident: $type:ty),*), $peer:expr, $effect:expr) => {
         pastey::paste! {
             interpose!([<MPI_ $name $($suffix)?>]($($arg: $type,)* request: Request), |next| {
-                let code = next($($arg,)* request);
+                let code = next()($($arg,)* request);
                 if code == 0 {
                     requests::note_peer(request, $peer);
                     requests::remember(request, $effect);

@@ -82,5 +82,5 @@ rows! { []
 
 interpose!(MPI_Request_free(request: Request), |next| {
     requests::forget(request);
-    next(request)
+    next()(request)
 });

@@ -194,12 +194,12 @@ pub(crate) fn leave_unfinalized() -> bool {
 }
 
 /// Called when this rank's options are refused. MPICH's launcher ignores a rank that exits before
-/// `MPI_Init`, and the others then wait there for ever. So if we do, we tell it to end the job.
-pub(crate) fn end_job_if_we_never_start() {
+/// `MPI_Init`, and the others then wait there for ever. After it, the job may get the status of a
+/// rank that was killed. So unless the program goes on to finalize MPI, we tell it to end the job.
+pub(crate) fn end_job_at_early_exit() {
     extern "C" fn exiting() {
         let launcher = std::env::var("PMI_FD").ok().and_then(|descriptor| descriptor.parse().ok());
-        if let Some(launcher) = launcher.filter(|_| launcher::get().ranks > 1 && !was_initialized())
-        {
+        if let Some(launcher) = launcher.filter(|_| launcher::get().ranks > 1 && !was_finalized()) {
             // The pause lets it pass on what was printed. The line is in PMI-1's wire protocol.
             std::thread::sleep(std::time::Duration::from_millis(100));
             let _ = os::write_standard(launcher, b"cmd=abort exitcode=2\n");

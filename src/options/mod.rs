@@ -131,7 +131,7 @@ pub(crate) fn start(settings: Result<Settings, Error>, reads_arguments: bool) ->
     let started = settings.and_then(|settings| start_with(settings, reads_arguments));
     #[cfg(wraps_mpi)]
     if started.is_err() {
-        crate::mpi::end_job_if_we_never_start();
+        crate::mpi::end_job_at_early_exit();
     }
     started
 }

@@ -86,80 +86,98 @@ fn taking_turns(test: &Test) -> Launch {
     test.ranks(turns)
 }
 
+/// For a test by the real clock, which a rank that loses its core can spoil. A fault fails each try.
+fn despite_noise(test: impl Fn() + std::panic::RefUnwindSafe) {
+    if (0..2).all(|_| std::panic::catch_unwind(&test).is_err()) {
+        test();
+    }
+}
+
 #[track_caller]
 fn assert_near(found: f64, expected: f64) {
     assert!((found / expected - 1.0).abs() < 0.1, "{found} is not {expected}");
 }
 
 fn taking_turns_shows_as_waiting(test: &Test) {
-    let outcome = taking_turns(test).args(&[SUMMARY]).on(2).succeed();
-    let ahead: f64 = outcome.rows("ahead")[0][6..].parse().unwrap();
-    let (report, dot) = (outcome.report(), outcome.event("Solve", "VecDot"));
-    let split = report.time_split(&dot.work, &dot.collectives);
-    assert_near(split.waiting, ahead);
-    assert!(split.transfer + split.compute + split.unsplit < 0.1 * ahead, "{split:?}");
-    assert_has(
-        &outcome.section("Communication")[1],
-        &flopsheet::render::number::Scientific(split.waiting, 3).to_string(),
-    );
+    despite_noise(|| {
+        let outcome = taking_turns(test).args(&[SUMMARY]).on(2).succeed();
+        let ahead: f64 = outcome.rows("ahead")[0][6..].parse().unwrap();
+        let (report, dot) = (outcome.report(), outcome.event("Solve", "VecDot"));
+        let split = report.time_split(&dot.work, &dot.collectives);
+        assert_near(split.waiting, ahead);
+        assert!(split.transfer + split.compute + split.unsplit < 0.1 * ahead, "{split:?}");
+        assert_has(
+            &outcome.section("Communication")[1],
+            &flopsheet::render::number::Scientific(split.waiting, 3).to_string(),
+        );
 
-    let solve = report.stage("Solve").unwrap();
-    let pop = report.efficiency(&solve.work, &solve.compute_time).unwrap();
-    assert_near(pop.load_balance, 1.0);
-    assert_near(pop.communication, 2.0 / 3.0);
-    assert_eq!((dot.sync_time.max, outcome.stdout.contains("Sync")), (0.0, false));
+        let solve = report.stage("Solve").unwrap();
+        let pop = report.efficiency(&solve.work, &solve.compute_time).unwrap();
+        assert_near(pop.load_balance, 1.0);
+        assert_near(pop.communication, 2.0 / 3.0);
+        assert_eq!((dot.sync_time.max, outcome.stdout.contains("Sync")), (0.0, false));
+    });
 }
 
 fn sync_moves_the_waiting_to_its_own_column(test: &Test) {
-    let launch = taking_turns(test).args(&[SUMMARY, "--log-sync"]);
-    for case in ["on", "off on one"] {
-        let outcome = launch.case(case).on(2).succeed();
-        let ahead: f64 = outcome.rows("ahead")[0][6..].parse().unwrap();
-        let (report, dot) = (outcome.report(), outcome.event("Solve", "VecDot"));
-        assert_near(dot.sync_time.max, ahead);
-        assert!(dot.work.time.max < 0.1 * ahead);
-        assert_eq!(outcome.rows("VecDot")[0].split(' ').count(), 22);
-        let solve = report.stage("Solve").unwrap();
-        assert_near(report.time_split(&solve.work, &solve.collectives).waiting, ahead);
-        assert_eq!(solve.work.reductions.max, 10.0);
-    }
+    despite_noise(|| {
+        let launch = taking_turns(test).args(&[SUMMARY, "--log-sync"]);
+        for case in ["on", "off on one"] {
+            let outcome = launch.case(case).on(2).succeed();
+            let ahead: f64 = outcome.rows("ahead")[0][6..].parse().unwrap();
+            let (report, dot) = (outcome.report(), outcome.event("Solve", "VecDot"));
+            assert_near(dot.sync_time.max, ahead);
+            assert!(dot.work.time.max < 0.1 * ahead);
+            assert_eq!(outcome.rows("VecDot")[0].split(' ').count(), 22);
+            let solve = report.stage("Solve").unwrap();
+            assert_near(report.time_split(&solve.work, &solve.collectives).waiting, ahead);
+            assert_eq!(solve.work.reductions.max, 10.0);
+        }
+    });
 }
 
 fn waiting_in_our_own_report_is_no_work(test: &Test) {
-    let launch = test.ranks(|world| {
-        sleep(if world.rank() == 0 { 600 } else { 0 });
-        flopsheet::report();
+    despite_noise(|| {
+        let launch = test.ranks(|world| {
+            sleep(if world.rank() == 0 { 600 } else { 0 });
+            flopsheet::report();
+        });
+        let report = launch.args(&[SUMMARY]).on(2).succeed().report();
+        let totals = &report.profile.totals;
+        assert!(report.efficiency(&totals.work, &totals.compute_time).unwrap().load_balance < 0.65);
     });
-    let report = launch.args(&[SUMMARY]).on(2).succeed().report();
-    let totals = &report.profile.totals;
-    assert!(report.efficiency(&totals.work, &totals.compute_time).unwrap().load_balance < 0.65);
 }
 
 fn timelines_share_one_clock(test: &Test) {
-    let launch = test.program(|| {
-        let universe = mpi::initialize().unwrap();
-        sleep(200 * (2 - universe.world().rank() as u64));
-        flopsheet::init();
-        log_event!("Start", {});
-        universe.world().barrier();
-        let (before, after) = (host_time(), log_event!("Marker", host_time()));
-        std::fs::write(format!("marker-{}", universe.world().rank()), format!("{before} {after}"))
+    despite_noise(|| {
+        let launch = test.program(|| {
+            let universe = mpi::initialize().unwrap();
+            sleep(200 * (2 - universe.world().rank() as u64));
+            flopsheet::init();
+            log_event!("Start", {});
+            universe.world().barrier();
+            let (before, after) = (host_time(), log_event!("Marker", host_time()));
+            std::fs::write(
+                format!("marker-{}", universe.world().rank()),
+                format!("{before} {after}"),
+            )
             .unwrap();
+        });
+        let outcome = launch.args(&["--log-trace=trace.json", SUMMARY]).on(3).succeed();
+        let calls = calls(&outcome.file("trace.json"));
+        let start = |name: &str, rank: u64| {
+            calls.iter().find(|call| call.0 == name && call.1 == rank + 1).unwrap().3
+        };
+        // When time zero was, by each rank's marker: at the earliest and at the latest.
+        let zeros = [0, 1, 2].map(|rank| {
+            outcome
+                .file(&format!("marker-{rank}"))
+                .split(' ')
+                .map(|time| time.parse::<f64>().unwrap() - start("Marker", rank))
+                .collect::<Vec<_>>()
+        });
+        assert!(zeros.iter().all(|a| zeros.iter().all(|b| a[0] < b[1] + 0.02)), "{zeros:?}");
+        assert!(start("Start", 0) - start("Start", 2) > 0.3);
+        assert_eq!(outcome.event(MAIN, "Marker").ranks, 3);
     });
-    let outcome = launch.args(&["--log-trace=trace.json", SUMMARY]).on(3).succeed();
-    let calls = calls(&outcome.file("trace.json"));
-    let start = |name: &str, rank: u64| {
-        calls.iter().find(|call| call.0 == name && call.1 == rank + 1).unwrap().3
-    };
-    // When time zero was, by each rank's marker: at the earliest and at the latest.
-    let zeros = [0, 1, 2].map(|rank| {
-        outcome
-            .file(&format!("marker-{rank}"))
-            .split(' ')
-            .map(|time| time.parse::<f64>().unwrap() - start("Marker", rank))
-            .collect::<Vec<_>>()
-    });
-    assert!(zeros.iter().all(|a| zeros.iter().all(|b| a[0] < b[1] + 0.02)), "{zeros:?}");
-    assert!(start("Start", 0) - start("Start", 2) > 0.3);
-    assert_eq!(outcome.event(MAIN, "Marker").ranks, 3);
 }

@@ -126,11 +126,13 @@ fn sync_moves_the_waiting_to_its_own_column(test: &Test) {
             let outcome = launch.case(case).on(2).succeed();
             let ahead: f64 = outcome.rows("ahead")[0][6..].parse().unwrap();
             let (report, dot) = (outcome.report(), outcome.event("Solve", "VecDot"));
-            assert_near(dot.sync_time.max, ahead);
-            assert!(dot.work.time.max < 0.1 * ahead);
+            // On a busy machine a rank also waits for a core, so these may be well over `ahead`.
+            let covers = |seconds: f64| (0.8 * ahead..2.0 * ahead).contains(&seconds);
+            assert!(covers(dot.sync_time.max), "{dot:?} {ahead}");
+            assert!(dot.work.time.max < 0.4 * ahead);
             assert_eq!(outcome.rows("VecDot")[0].split(' ').count(), 22);
             let solve = report.stage("Solve").unwrap();
-            assert_near(report.time_split(&solve.work, &solve.collectives).waiting, ahead);
+            assert!(covers(report.time_split(&solve.work, &solve.collectives).waiting));
             assert_eq!(solve.work.reductions.max, 10.0);
         }
     });

@@ -96,6 +96,7 @@ fn join(is_wrapped: bool) {
             library: library(),
             agreed,
             is_wrapped,
+            takes_turns: !allows_threads_at_once(),
         });
         adopt_agreement(state);
     });
@@ -167,6 +168,15 @@ fn library() -> String {
     let text = CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy();
     let first_clause = text.split(['\n', ',']).next().unwrap_or_default();
     first_clause.split_whitespace().filter(|word| *word != "Version:").collect::<Vec<_>>().join(" ")
+}
+
+fn allows_threads_at_once() -> bool {
+    let mut level = 0;
+    // SAFETY: MPI has started.
+    unsafe {
+        ffi::PMPI_Query_thread(&raw mut level);
+        level == ffi::RSMPI_THREAD_MULTIPLE
+    }
 }
 
 fn ask(question: unsafe extern "C" fn(*mut c_int) -> c_int) -> bool {

@@ -170,6 +170,7 @@ impl Lane {
             node.tag.set(self.serial_tag().0);
         }
         node.count.add(1);
+        self.count_in(node);
         self.current.set(node);
         self.open(node, now());
         Tag::of(node)

@@ -19,6 +19,7 @@ pub(crate) mod mpi_call;
 pub(crate) mod names;
 mod node;
 pub(crate) mod notices;
+mod overlap;
 pub(crate) mod pending;
 pub(crate) mod probe;
 mod repair;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cells::MaybeLink;
 use super::node::Role;
+use super::overlap::Overlap;
 use super::{gate, lanes, notices};
 use crate::report::{MAIN_STAGE, NoticeKind};
 
@@ -35,9 +36,12 @@ pub(crate) enum Flag {
     Excluded = 4,
     /// Has a barrier under `--log-sync`.
     Collective = 8,
+    /// Its open calls are counted over all threads.
+    Counted = 16,
 }
 
-/// A registered name.
+/// A registered name. It has a cache line to itself, since threads may write to its overlap.
+#[repr(align(64))]
 pub struct Name {
     quick_key: AtomicU64,
     pub(crate) text: &'static str,
@@ -46,6 +50,7 @@ pub struct Name {
     pub(crate) id: u32,
     flags: AtomicU8,
     class: MaybeLink<Name>,
+    pub(super) overlap: Overlap,
     /// Its address in the copy of this library that records, if that is another.
     pub(crate) remote: AtomicUsize,
 }
@@ -77,6 +82,8 @@ impl Name {
             id,
             flags: AtomicU8::new(0),
             class: MaybeLink::new(),
+            // The main stage is open all the time, with no call.
+            overlap: Overlap::new(!matches!((kind, id), (Kind::Stage, 0))),
             remote: AtomicUsize::new(0),
         }
     }
@@ -99,7 +106,7 @@ impl Name {
         self.quick_key() & !NEEDS_CARE
     }
 
-    /// Its key, or one that no node has if it is switched off or has a barrier.
+    /// Its key, or one that no node has if it is switched off, has a barrier or is counted.
     #[inline(always)]
     pub(super) fn quick_key(&self) -> u64 {
         self.quick_key.load(Relaxed)
@@ -143,8 +150,8 @@ impl Name {
     }
 
     fn refresh(&self) {
-        let needs_care =
-            self.kind == Kind::Event && (!self.is_active() || self.has(Flag::Collective));
+        let needs_care = self.kind == Kind::Event
+            && (!self.is_active() || self.has(Flag::Collective) || self.has(Flag::Counted));
         self.quick_key.store(self.key() | if needs_care { NEEDS_CARE } else { 0 }, Relaxed);
     }
 

@@ -161,6 +161,8 @@ pub(super) struct Node {
     pub repeated: Solo,
     /// Ticks that the open call spent under other nodes, before it was moved here.
     pub carried: Solo,
+    /// Non-zero if the open call is in its name's count of open calls.
+    pub is_counted: Solo,
 
     pub name: Link<Name>,
     /// The stage that is current here.
@@ -245,6 +247,7 @@ node_with_zeroed!(
     repeats,
     repeated,
     carried,
+    is_counted,
     depth,
     recursive,
     enclosed,

@@ -125,7 +125,7 @@ pub(crate) fn enter(path: &[Scope]) -> Tag {
 }
 
 impl Lane {
-    /// Begins an event that is switched off, has a barrier, or comes during a pause.
+    /// Begins an event that is switched off, has a barrier, is counted over threads, or comes during a pause.
     #[cold]
     fn begin_with_care(&self, name: &'static Name) -> Tag {
         let waited = self.synchronise(name);

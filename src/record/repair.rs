@@ -7,8 +7,8 @@ use super::detail::HeapMarks;
 use super::lane::{Lane, Tag};
 use super::names::{Kind, Name};
 use super::node::{NEEDS_CARE, Node, Role};
-use super::notices;
 use super::workers::{Scope, scopes_of};
+use super::{notices, overlap};
 use crate::os;
 use crate::report::NoticeKind;
 
@@ -53,6 +53,7 @@ impl Lane {
 
     #[inline]
     fn leave(&self, node: &Node) {
+        overlap::count_out(node);
         node.carried.set(0);
         node.repeats.set(0);
         node.tag.set(Tag::of(node).0);
@@ -137,6 +138,7 @@ impl Lane {
                     node.tag.set(tag.0 | NEEDS_CARE);
                     node.repeats.set(repeats);
                     node.carried.set(carried);
+                    self.count_in(node);
                     self.current.set(node);
                     self.open(node, now);
                     heap.restore(node);

@@ -17,6 +17,8 @@ pub(crate) struct World {
     pub agreed: Option<Agreement>,
     /// Whether the program's MPI calls come through our wrappers.
     pub is_wrapped: bool,
+    /// Whether its level of thread support lets only one thread at a time call MPI.
+    pub takes_turns: bool,
 }
 
 /// What the ranks told each other.

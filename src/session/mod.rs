@@ -71,6 +71,7 @@ pub(crate) fn capture() -> Option<Capture> {
                 first_on_host: launcher::get().is_first_on_host,
                 mpi_library: state.world.as_ref().map(|world| world.library.clone()),
                 counts_mpi: job.counts_mpi,
+                mpi_takes_turns: state.world.as_ref().is_some_and(|world| world.takes_turns),
                 memory: state.settings.memory,
                 sync: state.settings.sync,
                 started: state.started,

@@ -2,6 +2,7 @@
 //!
 //! Any thread may do this while the others go on, and it takes no lock that they hold for long.
 
+mod join;
 mod profile;
 
 use once_cell::sync::Lazy;
@@ -24,6 +25,8 @@ pub(crate) struct Setting {
     pub first_on_host: bool,
     pub mpi_library: Option<String>,
     pub counts_mpi: bool,
+    /// Whether no two threads can be inside MPI at once.
+    pub mpi_takes_turns: bool,
     pub memory: bool,
     pub sync: bool,
     pub started: u64,
@@ -44,7 +47,13 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
     let host = os::host_name();
     let place = Place { rank: setting.rank, host: host.clone() };
     let ticks_per_second = clock::ticks_per_second();
-    let conversion = Conversion { ticks_per_second, place, has_memory: setting.memory, probe_cost };
+    let conversion = Conversion {
+        ticks_per_second,
+        place,
+        has_memory: setting.memory,
+        mpi_takes_turns: setting.mpi_takes_turns,
+        probe_cost,
+    };
     let (mut profile, least_times) = conversion.profile(main, &workers);
     profile.totals.cpu_time = cpu_time;
     profile.totals.paused_time = clock::paused_ticks() as f64 / ticks_per_second;
@@ -65,7 +74,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
             ranks: 1,
             first_ranks: setting.first_on_host.into(),
             // The main thread usually waits while its workers run.
-            busy_threads: (profile.totals.threads as u32 - 1).max(1),
+            busy_threads: join::workers_at_once(&workers).max(1),
             core_mask: os::core_mask(),
         },
         measured: Measured {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::join;
 use crate::record::names::Flag;
 use crate::record::pending::class_of;
 use crate::record::tally::{AT_ROOT, Paths, Placement, Row, Rows, Tally};
@@ -16,6 +17,7 @@ pub(crate) struct Conversion {
     pub ticks_per_second: f64,
     pub place: Place,
     pub has_memory: bool,
+    pub mpi_takes_turns: bool,
     /// The seconds of one probe.
     pub probe_cost: f64,
 }
@@ -26,22 +28,25 @@ impl Conversion {
         let lanes = || std::iter::once(&main).chain(workers);
         let least_times = self.least_times(lanes());
         let mut totals = Totals {
-            threads: 1.0 + workers.iter().filter(|tally| has_logged(tally)).count() as f64,
+            threads: 1.0 + workers.iter().filter(|tally| tally.has_logged()).count() as f64,
             credited_flops: lanes().map(|tally| tally.credited_flops).sum(),
             credited_calls: lanes().map(|tally| tally.credited_calls).sum(),
             probe_time: self.probe_cost * lanes().map(|tally| tally.probes).fold(0.0, f64::max),
             ..Totals::default()
         };
-        let mpi_time = self.seconds(lanes().map(mpi_ticks).fold(0.0, f64::max));
+        let mpi_ticks = lanes().map(mpi_ticks);
+        let mpi_time = self.seconds(if self.mpi_takes_turns {
+            mpi_ticks.sum()
+        } else {
+            mpi_ticks.fold(0.0, f64::max)
+        });
 
         let mut calls = Vec::new();
         self.add_tree(&mut calls, CallKind::MainThread, &main.paths);
         if workers.iter().any(|tally| tally.probes > 0.0) {
             self.add_tree(&mut calls, CallKind::OtherThreads, &joined(workers));
         }
-        let mut rows = main.rows;
-        workers.iter().flat_map(|tally| &tally.rows.rows).for_each(|row| add_row(&mut rows, row));
-        let stages = self.stages(rows);
+        let stages = self.stages(join::rows(main.rows, workers, self.mpi_takes_turns));
 
         let work =
             stages.iter().fold(Work::default(), |sum, stage| stage.work.zip(&sum, |a, b| a + b));
@@ -194,12 +199,6 @@ fn objects(row: &Row) -> Vec<ObjectRow<f64>> {
     row.objects.iter().map(object).collect()
 }
 
-/// A thread that only allocated has a lane too, but is no part of the computation.
-fn has_logged(tally: &Tally) -> bool {
-    tally.probes > 0.0
-        || tally.rows.rows.iter().any(|row| row.work.flops > 0.0 || row.work.bytes > 0.0)
-}
-
 fn mpi_ticks(tally: &Tally) -> f64 {
     tally.rows.rows.iter().filter(|row| row.event.is_none()).map(|row| row.work.mpi_time).sum()
 }
@@ -215,39 +214,4 @@ fn joined(workers: &[Tally]) -> Paths {
         joined.root_self_time += tally.paths.root_self_time;
     }
     joined
-}
-
-/// Amounts add up over lanes. A time is that of the busiest lane, so that it reads as wall time.
-fn add_row(rows: &mut Rows, lane: &Row) {
-    let Some(at) = rows.position(lane.stage, lane.event) else { return };
-    let rank = &mut rows.rows[at];
-    let join = |a: Work<f64>, b: Work<f64>| Work {
-        time: a.time.max(b.time),
-        mpi_time: a.mpi_time.max(b.mpi_time),
-        ..a.zip(&b, |a, b| a + b)
-    };
-    if lane.work.mpi_time > rank.work.mpi_time {
-        rank.collectives.clone_from(&lane.collectives);
-    }
-    rank.count += lane.count;
-    rank.work = join(rank.work, lane.work);
-    rank.in_stage = join(rank.in_stage, lane.in_stage);
-    rank.sync_time = rank.sync_time.max(lane.sync_time);
-    rank.memory.allocated += lane.memory.allocated;
-    rank.memory.kept += lane.memory.kept;
-    rank.memory.peak = rank.memory.peak.max(lane.memory.peak);
-    // Resident memory is the whole process's, so each lane saw the same growth.
-    if lane.work.time >= rank.work.time && lane.work.time > 0.0 {
-        rank.memory.resident_growth = lane.memory.resident_growth;
-    }
-    rank.call_times.add(&lane.call_times);
-    lane.counters.iter().for_each(|(name, value)| *rank.counters.entry(name).or_default() += value);
-    for (class, figures) in &lane.objects {
-        rank.objects
-            .entry(class)
-            .or_default()
-            .iter_mut()
-            .zip(figures)
-            .for_each(|(sum, figure)| *sum += figure);
-    }
 }

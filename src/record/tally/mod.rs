@@ -6,12 +6,14 @@ mod sums;
 
 use std::collections::BTreeMap;
 
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
 pub(crate) use paths::{AT_ROOT, Paths, Placement};
 pub(crate) use rows::{Row, Rows};
 use sums::{Sums, index, sum_subtrees};
 
 use super::lane::Lane;
-use super::names::{Kind, MAIN};
+use super::names::{Kind, MAIN, Name};
 use super::node::{Node, Role};
 
 /// All that one lane has recorded.
@@ -25,6 +27,10 @@ pub(crate) struct Tally {
     pub credited_calls: f64,
     /// Timed calls, of stages, events and MPI.
     pub probes: f64,
+    /// The outermost stages and events whose overlap is counted.
+    pub outermost_counted: FxHashSet<&'static Name>,
+    /// Whether it has done anything outside those.
+    pub works_uncounted: bool,
 }
 
 impl Tally {
@@ -36,7 +42,15 @@ impl Tally {
             credited_flops: 0.0,
             credited_calls: 0.0,
             probes: 0.0,
+            outermost_counted: FxHashSet::with_hasher(FxBuildHasher),
+            works_uncounted: false,
         }
+    }
+
+    /// A thread that only allocated has a lane too, but is no part of the computation.
+    pub fn has_logged(&self) -> bool {
+        self.probes > 0.0
+            || self.rows.rows.iter().any(|row| row.work.flops > 0.0 || row.work.bytes > 0.0)
     }
 
     /// Adds the lane's nodes as they are at `now`. The caller holds the lane's lock.
@@ -46,7 +60,10 @@ impl Tally {
         self.rows.reserve(nodes.len());
         let mut row_positions = Vec::with_capacity(nodes.len());
         let mut placements: Vec<Placement> = Vec::with_capacity(nodes.len());
+        let mut counted = Vec::with_capacity(nodes.len());
         for (&node, sums) in nodes.iter().zip(&sums) {
+            let around = node.parent.get().and_then(|parent| counted[index(parent)]);
+            counted.push(around.or_else(|| self.note_outermost(node)));
             let position = match node.role() {
                 Role::Event => self.rows.position(node.home.get(), Some(node.name.get())),
                 _ => self.rows.position(node.stage.get(), None),
@@ -63,6 +80,7 @@ impl Tally {
                     };
                     row.memory.peak = row.memory.peak.max(peak as f64);
                 }
+                let time_before = row.work.time;
                 match node.role() {
                     Role::Event => add_event(row, node, sums, lane.is_main(), now),
                     Role::Root | Role::Stage | Role::Context | Role::Credit => {
@@ -70,10 +88,23 @@ impl Tally {
                     }
                     _ => {}
                 }
+                if let Some(around) = around {
+                    *row.time_inside.entry(around).or_default() += row.work.time - time_before;
+                }
             }
             self.add_to_outer_rows(node, sums, &row_positions);
             self.add_to_totals(node, sums);
         }
+    }
+
+    /// For a node inside no call whose overlap is counted. Gives its name if it is such a call.
+    fn note_outermost(&mut self, node: &Node) -> Option<&'static Name> {
+        let name =
+            Some(node.name.get()).filter(|name| node.is_real() && name.most_at_once().is_some());
+        self.outermost_counted.extend(name);
+        self.works_uncounted |=
+            name.is_none() && (node.is_real() || node.sums.iter().any(|sum| sum.total() > 0.0));
+        name
     }
 
     /// On the main thread ghosts are passed over, so that its self times add up to the run's.

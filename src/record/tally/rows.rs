@@ -20,6 +20,8 @@ pub(crate) struct Row {
     pub in_stage: Work<f64>,
     pub call_times: CallTimes,
     pub sync_time: f64,
+    /// Its ticks by the outermost call around it, on the same lane, whose overlap is counted.
+    pub time_inside: FxHashMap<&'static Name, f64>,
     pub memory: Memory<f64>,
     /// Calls and ticks, by the key of their class.
     pub collectives: BTreeMap<u64, (f64, f64)>,
@@ -75,6 +77,7 @@ impl Rows {
                 in_stage: Work::default(),
                 call_times: CallTimes { shortest: f64::INFINITY, ..CallTimes::default() },
                 sync_time: 0.0,
+                time_inside: FxHashMap::default(),
                 memory: Memory::default(),
                 collectives: BTreeMap::new(),
                 counters: BTreeMap::new(),

@@ -111,12 +111,20 @@ fn calls_on_other_threads_count(test: &Test) {
         flopsheet::init();
         let (_universe, _) = mpi::initialize_with_threading(mpi::Threading::Serialized).unwrap();
         log_event!("Overlap");
-        std::thread::spawn(|| sum(&mpi::topology::SimpleCommunicator::world(), 1.0))
-            .join()
-            .unwrap();
+        let meet = || {
+            let world = mpi::topology::SimpleCommunicator::world();
+            sleep(100 * world.rank() as u64);
+            sum(&world, 1.0)
+        };
+        meet();
+        std::thread::spawn(meet).join().unwrap();
     });
-    let overlap = launch.args(&[SUMMARY]).on(2).succeed().event(MAIN, "Overlap");
-    assert_eq!((overlap.work.reductions.sum, overlap.collectives[0].calls), (2.0, 2.0));
+    let outcome = launch.args(&[SUMMARY]).on(2).succeed();
+    let overlap = outcome.event(MAIN, "Overlap");
+    assert_eq!((overlap.work.reductions.sum, overlap.collectives[0].calls), (4.0, 4.0));
+    // At this level of thread support the waits can't overlap, so they add up.
+    assert!(overlap.work.mpi_time.max > 0.15);
+    assert!(outcome.report().profile.totals.work.mpi_time.max > 0.15);
 }
 
 fn each_function_may_be_an_event(test: &Test) {

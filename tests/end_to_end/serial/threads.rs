@@ -1,6 +1,6 @@
 //! Work on other threads.
 
-use std::sync::Barrier;
+use std::cell::RefCell;
 use std::thread;
 
 use flopsheet::report::{CallKind, MAIN_STAGE as MAIN, NoticeKind};
@@ -16,6 +16,9 @@ tests![
     a_context_names_the_parent,
     a_stolen_task_stays_out_of_the_thiefs_events,
     time_is_that_of_the_busiest_lane,
+    calls_that_take_turns_on_threads_add_up,
+    calls_that_move_between_threads_keep_their_wall_time,
+    short_calls_take_turns_as_the_call_around_them_does,
     a_thread_with_a_stage_stands_apart,
     short_lived_threads_reuse_their_lanes,
     thread_locals_may_log_as_they_are_dropped,
@@ -24,6 +27,29 @@ tests![
 
 fn on_thread(work: impl FnOnce() + Send) {
     thread::scope(|scope| scope.spawn(work).join().unwrap());
+}
+
+/// A thread that lives on between its tasks, so that it keeps its lane.
+struct Worker(rayon::ThreadPool);
+
+thread_local!(static OPEN: RefCell<Vec<EventGuard>> = const { RefCell::new(Vec::new()) });
+
+impl Worker {
+    fn run(&self, task: impl FnOnce() + Send) {
+        self.0.install(task);
+    }
+
+    fn begin(&self, event: &str) {
+        self.run(|| OPEN.with_borrow_mut(|open| open.push(Event::named(event).begin())));
+    }
+
+    fn end(&self) {
+        self.run(|| drop(OPEN.with_borrow_mut(Vec::pop)));
+    }
+}
+
+fn crew<const N: usize>() -> [Worker; N] {
+    [(); N].map(|()| Worker(rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap()))
 }
 
 fn a_rayon_loop_works_for_the_main_thread(test: &Test) {
@@ -89,19 +115,15 @@ fn a_stolen_task_stays_out_of_the_thiefs_events(test: &Test) {
 fn time_is_that_of_the_busiest_lane(test: &Test) {
     let outcome = test.mocked(|| {
         log_event!("Loop");
-        let (turn, both) = (Barrier::new(2), Barrier::new(2));
-        thread::scope(|scope| {
-            scope.spawn(|| {
-                log_event!("Kernel", spend(3));
-                turn.wait();
-                both.wait();
-            });
-            scope.spawn(|| {
-                turn.wait();
-                log_event!("Kernel", log_event!("Kernel", spend(5)));
-                both.wait();
-            });
-        });
+        let [first, second] = crew();
+        first.begin("Kernel");
+        spend(2);
+        second.begin("Kernel");
+        spend(1);
+        first.end();
+        second.run(|| log_event!("Kernel", spend(4)));
+        second.end();
+        spend(1);
     });
     assert_eq!(outcome.figures(MAIN, "Kernel"), [3.0, 5.0, 0.0]);
     let calls = outcome.report().profile.calls;
@@ -114,6 +136,52 @@ fn time_is_that_of_the_busiest_lane(test: &Test) {
         "Loop 1 8.000e+00 100.0% 8.000e+00 8.000e+00 100.0%"
     );
     assert_eq!(outcome.rows("Ranks:"), ["Ranks: 1, with 3 threads"]);
+}
+
+fn calls_that_take_turns_on_threads_add_up(test: &Test) {
+    let outcome = test.mocked(|| {
+        let workers: [_; 5] = crew();
+        log_event!("Step", spend(1));
+        for worker in workers.iter().cycle().take(200) {
+            worker.run(|| log_event!("Step", log_event!("Step", spend(2))));
+            worker.run(|| log_stage!("Output", log_event!("Write", spend(1))));
+            log_event!("Step", spend(1));
+        }
+    });
+    assert_eq!(outcome.figures(MAIN, "Step"), [601.0, 601.0, 0.0]);
+    assert_eq!(outcome.event(MAIN, "Step").in_stage.time, 601.0);
+    assert_eq!(outcome.figures("Output", "Write"), [200.0, 200.0, 0.0]);
+    assert_eq!(outcome.report().stage("Output").unwrap().work.time.max, 200.0);
+    assert_eq!(outcome.report().hosts.listed[0].busy_threads, 2);
+}
+
+/// Two at a time, on whichever of four threads, as with a new pair of threads for each step.
+fn calls_that_move_between_threads_keep_their_wall_time(test: &Test) {
+    let outcome = test.mocked(|| {
+        let workers: [_; 4] = crew();
+        for step in 0..100 {
+            let pair = [&workers[step % 4], &workers[(step + 1) % 4]];
+            pair.iter().for_each(|worker| worker.begin("Kernel"));
+            spend(1);
+            pair.iter().for_each(|worker| worker.end());
+        }
+        // The main thread's call is open before any other thread has met the event.
+        log_event!("Shared", workers[0].run(|| log_event!("Shared", spend(7))));
+    });
+    assert_eq!(outcome.figures(MAIN, "Kernel"), [200.0, 100.0, 0.0]);
+    assert_eq!(outcome.figures(MAIN, "Shared"), [2.0, 7.0, 0.0]);
+}
+
+fn short_calls_take_turns_as_the_call_around_them_does(test: &Test) {
+    let outcome = test.mocked(|| {
+        let brief = |event| (0..1000).for_each(|_| log_event!(Event::named(event), spend(1e-6)));
+        for worker in &crew::<4>() {
+            worker.run(|| log_event!("Solve", brief("Inside")));
+            worker.run(|| brief("Alone"));
+        }
+    });
+    let milliseconds = |event| (1e6 * outcome.figures(MAIN, event)[1]).round() / 1e3;
+    assert_eq!(["Solve", "Inside", "Alone"].map(milliseconds), [4.0, 4.0, 1.0]);
 }
 
 fn a_thread_with_a_stage_stands_apart(test: &Test) {

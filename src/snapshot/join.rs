@@ -1,0 +1,126 @@
+//! From the rows of each lane to those of the rank.
+//!
+//! Amounts add up. A time should read as wall time, so it is that of the busiest lane. Where calls
+//! move from thread to thread that is too short, and we can tell: wall time is at least the sum
+//! over the lanes, divided by the most calls that were ever open at once.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::record::tally::{Row, Rows, Tally};
+
+/// `mpi_takes_turns` says that no two threads can be inside MPI at once.
+pub(super) fn rows(mut rows: Rows, workers: &[Tally], mpi_takes_turns: bool) -> Rows {
+    let mut busiest = FxHashMap::default();
+    for lane in workers.iter().flat_map(|tally| &tally.rows.rows) {
+        if let Some(at) = rows.position(lane.stage, lane.event) {
+            let rank = &mut rows.rows[at];
+            busiest.entry(at).or_insert_with(|| Busiest::of(rank)).raise_to(Busiest::of(lane));
+            add(rank, lane);
+        }
+    }
+    for (at, busiest) in busiest {
+        busiest.make_wall_times(&mut rows.rows[at], mpi_takes_turns);
+    }
+    rows
+}
+
+/// The most workers that can have been at work together.
+pub(super) fn workers_at_once(workers: &[Tally]) -> u32 {
+    let active = workers.iter().filter(|tally| tally.has_logged());
+    let (uncounted, counted): (Vec<_>, Vec<_>) = active.partition(|tally| tally.works_uncounted);
+    let names: FxHashSet<_> = counted.iter().flat_map(|tally| &tally.outermost_counted).collect();
+    let at_once = names.iter().map(|name| name.most_at_once().unwrap_or(u32::MAX));
+    let in_counted = at_once.fold(0, u32::saturating_add);
+    uncounted.len() as u32 + in_counted.min(counted.len() as u32)
+}
+
+/// The greatest of each time over the lanes.
+struct Busiest {
+    time: f64,
+    mpi_time: f64,
+    time_in_stage: f64,
+    mpi_time_in_stage: f64,
+    sync_time: f64,
+    /// That of the lane with the most time. It is the process's, so lanes side by side saw the same.
+    resident_growth: f64,
+}
+
+impl Busiest {
+    fn of(row: &Row) -> Self {
+        Self {
+            time: row.work.time,
+            mpi_time: row.work.mpi_time,
+            time_in_stage: row.in_stage.time,
+            mpi_time_in_stage: row.in_stage.mpi_time,
+            sync_time: row.sync_time,
+            resident_growth: row.memory.resident_growth,
+        }
+    }
+
+    fn raise_to(&mut self, lane: Self) {
+        if lane.time > self.time {
+            (self.time, self.resident_growth) = (lane.time, lane.resident_growth);
+        }
+        self.mpi_time = self.mpi_time.max(lane.mpi_time);
+        self.time_in_stage = self.time_in_stage.max(lane.time_in_stage);
+        self.mpi_time_in_stage = self.mpi_time_in_stage.max(lane.mpi_time_in_stage);
+        self.sync_time = self.sync_time.max(lane.sync_time);
+    }
+
+    /// `row` holds sums over the lanes.
+    fn make_wall_times(self, row: &mut Row, mpi_takes_turns: bool) {
+        let share = least_share_of_sum(row);
+        let mpi_share = if mpi_takes_turns { 1.0 } else { share };
+        let (growth, summed_mpi_time) = (&mut row.memory.resident_growth, row.work.mpi_time);
+        *growth =
+            if share * row.work.time > self.time { share * *growth } else { self.resident_growth };
+        for (sum, share, busiest) in [
+            (&mut row.work.time, share, self.time),
+            (&mut row.in_stage.time, share, self.time_in_stage),
+            (&mut row.work.mpi_time, mpi_share, self.mpi_time),
+            (&mut row.in_stage.mpi_time, mpi_share, self.mpi_time_in_stage),
+            (&mut row.sync_time, mpi_share, self.sync_time),
+        ] {
+            *sum = busiest.max(share * *sum);
+        }
+        if summed_mpi_time > 0.0 {
+            let kept = row.work.mpi_time / summed_mpi_time;
+            row.collectives.values_mut().for_each(|used| *used = (kept * used.0, kept * used.1));
+        }
+    }
+}
+
+/// The share of a row's summed time that must be wall time. Calls too short to be counted
+/// themselves overlap no more than the calls around them.
+fn least_share_of_sum(row: &Row) -> f64 {
+    let own = row.event.unwrap_or(row.stage);
+    let bounds =
+        row.time_inside.iter().chain([(&own, &row.work.time)]).filter(|(_, ticks)| **ticks > 0.0);
+    let shares = bounds
+        .filter_map(|(name, ticks)| Some(ticks / row.work.time / f64::from(name.most_at_once()?)));
+    shares.fold(0.0, f64::max)
+}
+
+fn add(rank: &mut Row, lane: &Row) {
+    rank.count += lane.count;
+    rank.work = rank.work.zip(&lane.work, |a, b| a + b);
+    rank.in_stage = rank.in_stage.zip(&lane.in_stage, |a, b| a + b);
+    rank.sync_time += lane.sync_time;
+    rank.memory.allocated += lane.memory.allocated;
+    rank.memory.kept += lane.memory.kept;
+    rank.memory.peak = rank.memory.peak.max(lane.memory.peak);
+    rank.memory.resident_growth += lane.memory.resident_growth;
+    rank.call_times.add(&lane.call_times);
+    lane.time_inside
+        .iter()
+        .for_each(|(name, ticks)| *rank.time_inside.entry(name).or_default() += ticks);
+    for (&class, (calls, ticks)) in &lane.collectives {
+        let sum = rank.collectives.entry(class).or_default();
+        *sum = (sum.0 + calls, sum.1 + ticks);
+    }
+    lane.counters.iter().for_each(|(name, value)| *rank.counters.entry(name).or_default() += value);
+    for (class, figures) in &lane.objects {
+        let sums = rank.objects.entry(class).or_default();
+        sums.iter_mut().zip(figures).for_each(|(sum, figure)| *sum += figure);
+    }
+}

@@ -68,11 +68,22 @@ fn escaped_char(text: &str) -> Option<(char, &str)> {
 /// A name as text that no spreadsheet takes for a formula. It still needs CSV's quoting.
 ///
 /// ```
-/// assert_eq!(flopsheet::render::escape::spreadsheet("=1+1"), "'=1+1");
+/// use flopsheet::render::escape::spreadsheet;
+/// assert_eq!(spreadsheet("=1+1"), "'=1+1");
+/// assert_eq!(spreadsheet("x; =1+1;y"), r"x\u{3b} =1+1\u{3b}y");
+/// assert_eq!(spreadsheet("x;y"), "x;y");
 /// ```
 pub fn spreadsheet(text: &str) -> Cow<'_, str> {
-    let shown = name(text);
-    if text.starts_with(['=', '+', '-', '@', '\'']) { format!("'{shown}").into() } else { shown }
+    const FORMULA: [char; 4] = ['=', '+', '-', '@'];
+    // Many spreadsheets split at semicolons, whatever the quoting for commas.
+    let starts_formula = |cell: &str| cell.trim_start_matches([' ', '"']).starts_with(FORMULA);
+    let hides_formula = text.split(';').skip(1).any(starts_formula);
+    let shown = if hides_formula { name_without(text, |c| c == ';') } else { name(text) };
+    if text.starts_with(FORMULA) || text.starts_with('\'') {
+        format!("'{shown}").into()
+    } else {
+        shown
+    }
 }
 
 /// Controls, white space other than a plain space, and marks that hide or reorder text.

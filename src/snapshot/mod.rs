@@ -59,6 +59,9 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
     profile.totals.paused_time = clock::paused_ticks() as f64 / ticks_per_second;
     profile.totals.peak_resident = os::peak_resident_bytes();
 
+    // With no call seen, all may have been Fortran's, and zeros would be a guess.
+    let is_all_unseen =
+        setting.notices.contains(&NoticeKind::FortranUnseen) && profile.totals.work.mpi_time == 0.0;
     let mut notices = notices::all();
     notices.extend(setting.notices.iter().map(|&kind| Notice {
         kind,
@@ -78,7 +81,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
             core_mask: os::core_mask(),
         },
         measured: Measured {
-            mpi: setting.counts_mpi,
+            mpi: setting.counts_mpi && !is_all_unseen,
             heap: setting.memory && heap::is_measured(),
             resident: setting.memory && os::resident_bytes().is_some(),
             sync: setting.sync,

@@ -62,19 +62,29 @@ pub(super) fn efficiencies(report: &Report, out: &mut String) {
     if !report.measured.mpi || report.ranks < 2 {
         return;
     }
-    let mut table =
-        Table::indented(&["", "Parallel", "Load balance", "Communication", "Waiting", "Transfer"]);
+    let mut table = Table::indented(&[
+        "",
+        "Parallel",
+        "Load balance",
+        "Communication",
+        "Waiting",
+        "Transfer",
+        "Other MPI",
+        "Compute",
+    ]);
     for (number, stage) in shown_stages(report) {
         if let Some(pop) = report.efficiency(&stage.work, &stage.compute_time) {
             let split = report.time_split(&stage.work, &stage.collectives);
             table.row(stage_label(number, stage));
             table.percent(pop.parallel).percent(pop.load_balance).percent(pop.communication);
-            table.scientific(split.waiting, 3).scientific(split.transfer, 3);
+            for seconds in [split.waiting, split.transfer, split.unsplit, split.compute] {
+                table.scientific(seconds, 3);
+            }
         }
     }
     section(
         out,
-        "Efficiency: parallel = load balance x communication, with mean seconds in collectives",
+        "Efficiency: parallel = load balance x communication, with mean seconds in each part",
         table,
     );
 }

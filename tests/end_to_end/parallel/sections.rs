@@ -48,7 +48,7 @@ fn imbalance_names_the_slowest_rank(test: &Test) {
     );
     assert_eq!(
         outcome.section("Efficiency")[1],
-        "0: Main Stage 78.2% 78.2% 100.0% 0.000e+00 0.000e+00"
+        "0: Main Stage 78.2% 78.2% 100.0% 0.000e+00 0.000e+00 0.000e+00 7.050e+02"
     );
     assert_eq!(outcome.section("Never destroyed")[1], "Vec 4 32");
 }

@@ -79,11 +79,13 @@ pub use flopsheet_macros::stage;
 pub use options::Options;
 pub use report::Report;
 
-/// For the macros and the bindings in this repository. It may change in any version.
+/// For the macros, the tool and the bindings in this repository. It may change in any version.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::api::foreign::*;
     pub use crate::api::macros::{CallSite, EventName, StageName};
+    pub use crate::os::machine::{cpu_model, proc_field};
+    pub use crate::session::launcher::launched_ranks;
     pub use crate::{log_event, log_stage};
 }
 

@@ -15,14 +15,15 @@ pub(crate) fn host_name() -> String {
 }
 
 /// The value after `label` and a colon in a file of `/proc`, which is read only that far.
-fn proc_field(file: &str, label: &str) -> Option<String> {
+pub fn proc_field(file: &str, label: &str) -> Option<String> {
     BufReader::new(File::open(file).ok()?).lines().map_while(Result::ok).find_map(|line| {
         let (key, value) = line.split_once(':')?;
         (key.trim() == label).then(|| value.trim().to_owned())
     })
 }
 
-pub(crate) fn cpu_model() -> String {
+/// The processor's name, or else its architecture.
+pub fn cpu_model() -> String {
     proc_field("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.to_owned())
 }
 

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 mod files;
-mod machine;
+pub(crate) mod machine;
 
 use std::ffi::{CStr, c_int};
 use std::mem::MaybeUninit;

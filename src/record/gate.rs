@@ -14,7 +14,8 @@ pub(crate) const QUICK: u8 = 1;
 /// Probes take their general path. It is also the state until we know which copy records.
 pub(crate) const GENERAL: u8 = 2;
 
-static GATE: AtomicU8 = AtomicU8::new(GENERAL);
+/// The C header reads it too, and relies on `CLOSED` being zero.
+pub(crate) static GATE: AtomicU8 = AtomicU8::new(GENERAL);
 static RECORDING: AtomicBool = AtomicBool::new(false);
 
 struct Switches {

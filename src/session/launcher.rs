@@ -48,6 +48,11 @@ pub(crate) fn get() -> &'static Launcher {
     &LAUNCHER
 }
 
+/// How many processes the launcher started. One if there is none.
+pub fn launched_ranks() -> u32 {
+    get().ranks
+}
+
 fn as_id(hash: u64) -> String {
     format!("{:012x}", hash >> 16)
 }

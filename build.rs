@@ -3,11 +3,14 @@
 use std::env;
 
 /// MPIs took up the parts of MPI 4 one by one, so each part is known by a function of its own.
-const MPI_PARTS: [(&str, &str); 4] = [
+const MPI_PARTS: [(&str, &str); 7] = [
     ("mpi_large_counts", "PMPI_Send_c("),
     ("mpi_persistent_collectives", "PMPI_Allreduce_init("),
     ("mpi_partitions", "PMPI_Psend_init("),
     ("mpi_isendrecv", "PMPI_Isendrecv("),
+    ("mpi_sessions", "PMPI_Session_finalize("),
+    ("mpi_own_buffers", "PMPI_Session_flush_buffer("),
+    ("mpi_many_statuses", "PMPI_Request_get_status_all("),
 ];
 
 fn main() {

@@ -15,7 +15,7 @@ pub(super) fn only_time() -> Effect {
 }
 
 #[inline]
-pub(super) unsafe fn bytes(count: impl Into<i64>, datatype: MPI_Datatype) -> u64 {
+unsafe fn bytes(count: impl Into<i64>, datatype: MPI_Datatype) -> u64 {
     let (count, mut size) = (count.into(), 0);
     // With nothing to send, the type may be a null handle.
     if count > 0 {
@@ -25,17 +25,27 @@ pub(super) unsafe fn bytes(count: impl Into<i64>, datatype: MPI_Datatype) -> u64
     (count as u64).wrapping_mul(size.max(0) as u64)
 }
 
-/// The bytes of one count for each rank of `comm`.
+/// The bytes of a collective in which every rank has this count. `None` if it has none, since no
+/// rank need then wait for another.
+#[inline]
+pub(super) unsafe fn bytes_of_each(count: impl Into<i64>, datatype: MPI_Datatype) -> Option<u64> {
+    // SAFETY: see the module's note.
+    Some(unsafe { bytes(count, datatype) }).filter(|&bytes| bytes > 0)
+}
+
+/// The bytes of one count for each rank of `comm`. `None` if any is zero, since a rank may then
+/// leave before all have come.
 #[inline]
 pub(super) unsafe fn bytes_of_all<C: Copy + Into<i64>>(
     counts: *const C,
     datatype: MPI_Datatype,
     comm: MPI_Comm,
-) -> u64 {
+) -> Option<u64> {
     // SAFETY: see the module's note. Only an intracommunicator gets here, and it has that many.
     unsafe {
         let counts = std::slice::from_raw_parts(counts, shape(comm).ranks as usize);
-        bytes(counts.iter().map(|&count| count.into()).sum::<i64>(), datatype)
+        let counts = counts.iter().map(|&count| Some(count.into()).filter(|&count| count > 0));
+        bytes_of_each(counts.sum::<Option<i64>>()?, datatype)
     }
 }
 
@@ -68,21 +78,19 @@ pub(super) const fn synchronising_function(name: &str) -> u32 {
     at as u32
 }
 
-/// A blocking collective that no rank leaves before all have entered. A barrier moves no data.
+/// A blocking collective that no rank leaves before all have entered, if it has `bytes`. The
+/// standard promises that only of a barrier. The others need data from every rank.
 #[inline]
 pub(super) unsafe fn synchronising(
     function: u32,
     comm: MPI_Comm,
-    bytes: impl FnOnce() -> u64,
+    bytes: impl FnOnce() -> Option<u64>,
 ) -> Effect {
     // SAFETY: see the module's note.
     let shape = unsafe { shape(comm) };
     let is_barrier = function == const { synchronising_function("MPI_Barrier") };
-    let class = if shape.ranks > 1 && !shape.is_inter {
-        class_key(function, shape.ranks, shape.spread, bytes())
-    } else {
-        0
-    };
+    let bytes = (shape.ranks > 1 && !shape.is_inter).then(bytes).flatten();
+    let class = bytes.map_or(0, |bytes| class_key(function, shape.ranks, shape.spread, bytes));
     Effect { reductions: (shape.ranks > 1 && !is_barrier).into(), class, ..only_time() }
 }
 

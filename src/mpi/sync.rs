@@ -46,7 +46,9 @@ fn barrier(event: &Name) -> Effect {
         channel.barrier();
         // SAFETY: the channel is never freed.
         unsafe {
-            synchronising(const { synchronising_function("MPI_Barrier") }, channel.handle(), || 0)
+            synchronising(const { synchronising_function("MPI_Barrier") }, channel.handle(), || {
+                Some(0)
+            })
         }
     })
 }

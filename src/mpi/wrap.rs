@@ -9,10 +9,30 @@ pub(super) fn next_definition(name_with_nul: &str) -> Option<*mut c_void> {
     Some(unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) }).filter(|next| !next.is_null())
 }
 
+/// An argument as `mpi.h` declares it, which may be without the standard's `const`.
+#[cfg(test)]
+pub(super) trait Argument<Declared> {
+    fn declared(self) -> Declared;
+}
+
+#[cfg(test)]
+impl<T> Argument<T> for T {
+    fn declared(self) -> T {
+        self
+    }
+}
+
+#[cfg(test)]
+impl<T> Argument<*mut T> for *const T {
+    fn declared(self) -> *mut T {
+        self.cast_mut()
+    }
+}
+
 /// Defines the C function `$name`, in whose body `$next()` is the definition to pass the call on to.
 ///
 /// The fallback for that is the `PMPI_` function in rsmpi's bindings, so a test build checks every
-/// signature against this MPI's `mpi.h`. Other builds don't, since MPIs differ over `const`.
+/// signature against this MPI's `mpi.h`.
 macro_rules! interpose {
     ($name:ident($($arg:ident: $type:ty),*), |$next:ident| $body:expr) => {
         #[unsafe(no_mangle)]
@@ -24,7 +44,8 @@ macro_rules! interpose {
             unsafe extern "C" fn first_call($($arg: $type),*) -> std::ffi::c_int {
                 let own = pastey::paste!(mpi::ffi::[<P $name>]);
                 #[cfg(test)]
-                let own: Signature = own;
+                // SAFETY: it is never called.
+                let _ = || unsafe { own($($crate::mpi::wrap::Argument::declared($arg)),*) };
                 let next = $crate::mpi::wrap::next_definition(concat!(stringify!($name), "\0"));
                 NEXT.store(next.unwrap_or(own as *mut _), Relaxed);
                 // SAFETY: the caller's arguments go on unchanged.
@@ -79,7 +100,11 @@ macro_rules! row {
     (persistent $name:ident $($suffix:ident)? ($($arg:ident: $type:ty),*), $peer:expr, $effect:expr) => {
         pastey::paste! {
             interpose!([<MPI_ $name $($suffix)?>]($($arg: $type,)* request: Request), |next| {
-                let code = next()($($arg,)* request);
+                use $crate::record::{gate, mpi_call};
+                static FUNCTION: mpi_call::Function = mpi_call::Function::new(stringify!([<MPI_ $name $($suffix)?>]));
+                let call = || next()($($arg,)* request);
+                let is_off = gate::state() == gate::CLOSED;
+                let code = if is_off { call() } else { mpi_call::observe(&FUNCTION, $peer, call, only_time) };
                 if code == 0 {
                     requests::note_peer(request, $peer);
                     requests::remember(request, $effect);

@@ -28,8 +28,9 @@ pub(super) fn rows(mut rows: Rows, workers: &[Tally], mpi_takes_turns: bool) -> 
 pub(super) fn workers_at_once(workers: &[Tally]) -> u32 {
     let active = workers.iter().filter(|tally| tally.has_logged());
     let (uncounted, counted): (Vec<_>, Vec<_>) = active.partition(|tally| tally.works_uncounted);
-    let names: FxHashSet<_> = counted.iter().flat_map(|tally| &tally.outermost_counted).collect();
-    let at_once = names.iter().map(|name| name.most_at_once().unwrap_or(u32::MAX));
+    let names = counted.iter().flat_map(|tally| &tally.outermost_counted);
+    let at_once =
+        FxHashSet::from_iter(names).into_iter().map(|name| name.most_at_once().unwrap_or(u32::MAX));
     let in_counted = at_once.fold(0, u32::saturating_add);
     uncounted.len() as u32 + in_counted.min(counted.len() as u32)
 }

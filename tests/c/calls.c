@@ -91,6 +91,48 @@ static Expect      expect;
     ONE_SIDED(Get_accumulate, Rget_accumulate, c, out, 3, D, in, 3, D, other, 0, 3, D, MPI_SUM); \
   }
 
+/* Each must be seen by itself, since the test asks for some time in MPI under every name. */
+#define TIMED(Name, ...) expect(#Name, 0, 0, 0), MPI_##Name(__VA_ARGS__)
+#define SPLIT(Name, ...) TIMED(File_##Name##_begin, file, __VA_ARGS__, 2, MPI_DOUBLE), TIMED(File_##Name##_end, file, in, MPI_STATUS_IGNORE)
+
+static void only_timed(MPI_Win window)
+{
+  MPI_Comm   comm;
+  MPI_File   file;
+  MPI_Info   info;
+  MPI_Offset bytes;
+  void      *buffer;
+  int        number;
+
+  MPI_Info_create(&info);
+  TIMED(File_open, WORLD, "more", MPI_MODE_CREATE | MPI_MODE_RDWR, info, &file);
+  TIMED(File_set_info, file, info), TIMED(File_set_atomicity, file, 0);
+  SPLIT(write_all, in), SPLIT(write_at_all, 16 * rank, in), SPLIT(write_ordered, in);
+  TIMED(File_seek, file, 0, MPI_SEEK_SET), TIMED(File_seek_shared, file, 0, MPI_SEEK_SET);
+  SPLIT(read_all, in), SPLIT(read_at_all, 16 * rank, in), SPLIT(read_ordered, in);
+  TIMED(File_get_size, file, &bytes), TIMED(File_get_position_shared, file, &bytes), TIMED(File_close, &file);
+  TIMED(File_delete, "more", info); /* It fails on the later rank, which takes time too. */
+  TIMED(Win_set_info, window, info);
+  TIMED(Comm_dup, WORLD, &comm), TIMED(Comm_set_info, comm, info), TIMED(Comm_disconnect, &comm);
+  TIMED(Recv_init, in, 1, MPI_DOUBLE, other, 0, WORLD, &request);
+  TIMED(Request_get_status, request, &number, MPI_STATUS_IGNORE);
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+  TIMED(Request_get_status_all, 1, &request, &number, MPI_STATUSES_IGNORE);
+  TIMED(Request_get_status_any, 1, &request, &number, (int[]){0}, MPI_STATUS_IGNORE);
+  TIMED(Request_get_status_some, 1, &request, &number, (int[]){0}, MPI_STATUSES_IGNORE);
+  TIMED(Buffer_flush);
+  MPI_Comm_attach_buffer(WORLD, in, sizeof in);
+  TIMED(Comm_flush_buffer, WORLD), TIMED(Comm_detach_buffer, WORLD, &buffer, &number);
+#endif
+  MPI_Request_free(&request);
+#if MPI_VERSION >= 4
+  TIMED(Comm_idup_with_info, WORLD, info, &comm, &request), PMPI_Wait(&request, MPI_STATUS_IGNORE), MPI_Comm_free(&comm);
+  TIMED(Barrier_init, WORLD, info, &request), MPI_Request_free(&request);
+#endif
+  TIMED(Buffer_detach, &buffer, &number);
+  MPI_Info_free(&info);
+}
+
 static void odd_cases(MPI_Win window)
 {
   long         value = 1, old;
@@ -179,5 +221,6 @@ void every_call(Expect callback)
 #endif
   MPI_Barrier(WORLD);
   odd_cases(window);
+  only_timed(window);
   MPI_Win_free(&window), MPI_Comm_free(&line);
 }

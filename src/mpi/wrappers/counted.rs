@@ -24,6 +24,8 @@ macro_rules! calls_with_counts {
             blocking Sendrecv_replace (data: Out, count: Count, of: Type, to: Int, tag: Int, from: Int, from_tag: Int,
                 comm: Comm, status: Status) peer(from, comm) => message(count, of, to);
 
+            blocking Buffer_detach (buffer: Out, size: *mut Count) NOBODY => only_time();
+
             // A one-sided call is one message, of the size of what it touches at its target.
             blocking Put (data: In, n: Count, n_of: Type, to: Int, at: Aint, count: Count, of: Type, win: Win)
                 target(to) => message(count, of, to);
@@ -55,6 +57,10 @@ macro_rules! calls_with_counts {
                 NOBODY => only_time();
             blocking File_write_at File_write_at_all (file: File, at: Offset, data: In, count: Count, of: Type, status: Status)
                 NOBODY => only_time();
+            blocking File_read_all_begin File_read_ordered_begin (file: File, into: Out, count: Count, of: Type) NOBODY => only_time();
+            blocking File_write_all_begin File_write_ordered_begin (file: File, data: In, count: Count, of: Type) NOBODY => only_time();
+            blocking File_read_at_all_begin (file: File, at: Offset, into: Out, count: Count, of: Type) NOBODY => only_time();
+            blocking File_write_at_all_begin (file: File, at: Offset, data: In, count: Count, of: Type) NOBODY => only_time();
             immediate File_iread File_iread_all File_iread_shared (file: File, into: Out, count: Count, of: Type)
                 NOBODY => only_time();
             immediate File_iwrite File_iwrite_all File_iwrite_shared (file: File, data: In, count: Count, of: Type)
@@ -73,17 +79,23 @@ macro_rules! calls_with_counts {
                 peer(from, comm) => message(count, of, to);
         }
 
+        #[cfg(mpi_own_buffers)]
+        rows! { $suffix
+            blocking Comm_detach_buffer (comm: Comm, buffer: Out, size: *mut Count) NOBODY => only_time();
+            blocking Session_detach_buffer (session: ffi::MPI_Session, buffer: Out, size: *mut Count) NOBODY => only_time();
+        }
+
         // Sizes come from the receiving side, which is valid with `MPI_IN_PLACE` too.
         collectives! { $suffix
-            Allreduce Iallreduce (data: In, into: Out, count: Count, of: Type, op: Op) [comm] NOBODY, bytes(count, of);
-            Allgather Iallgather (data: In, n: Count, n_of: Type, into: Out, count: Count, of: Type) [comm] NOBODY, bytes(count, of);
-            Alltoall Ialltoall (data: In, n: Count, n_of: Type, into: Out, count: Count, of: Type) [comm] NOBODY, bytes(count, of);
+            Allreduce Iallreduce (data: In, into: Out, count: Count, of: Type, op: Op) [comm] NOBODY, bytes_of_each(count, of);
+            Allgather Iallgather (data: In, n: Count, n_of: Type, into: Out, count: Count, of: Type) [comm] NOBODY, bytes_of_each(count, of);
+            Alltoall Ialltoall (data: In, n: Count, n_of: Type, into: Out, count: Count, of: Type) [comm] NOBODY, bytes_of_each(count, of);
             Allgatherv Iallgatherv (data: In, n: Count, n_of: Type, into: Out, counts: Counts, at: Displacements, of: Type) [comm]
                 NOBODY, bytes_of_all(counts, of, comm);
             Reduce_scatter Ireduce_scatter (data: In, into: Out, counts: Counts, of: Type, op: Op) [comm]
                 NOBODY, bytes_of_all(counts, of, comm);
             Reduce_scatter_block Ireduce_scatter_block (data: In, into: Out, count: Count, of: Type, op: Op) [comm]
-                NOBODY, bytes(count, of);
+                NOBODY, bytes_of_each(count, of);
 
             Bcast Ibcast (data: Out, count: Count, of: Type, root: Int) [comm] peer(root, comm);
             Reduce Ireduce (data: In, into: Out, count: Count, of: Type, op: Op, root: Int) [comm] peer(root, comm);

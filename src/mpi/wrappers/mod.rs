@@ -1,4 +1,5 @@
-//! The table of the MPI calls that we wrap.
+//! The table of the MPI calls that we wrap: those of MPI 4.1 that move data or may wait for another
+//! process. `MPI_Comm_free` is left out, since calls from its attributes' callbacks must count.
 //!
 //! A row gives the kind of call, its names without `MPI_`, its arguments, its peer (for the report
 //! of a hang), and what it counts as.

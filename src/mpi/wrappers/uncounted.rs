@@ -4,6 +4,8 @@ use super::*;
 
 type NewComm = *mut Comm;
 type Group = ffi::MPI_Group;
+type Text = *const std::ffi::c_char;
+type Words = *mut *mut std::ffi::c_char;
 
 rows! { []
     blocking Start (request: Request) NOBODY => requests::started(request, 1);
@@ -17,14 +19,15 @@ rows! { []
     blocking Testall (count: Int, all: Request, flag: OutInt, statuses: Status) requests::peer_of(all, count) => only_time();
     blocking Testany (count: Int, all: Request, which: OutInt, flag: OutInt, status: Status)
         requests::peer_of(all, count) => only_time();
+    blocking Request_get_status (request: ffi::MPI_Request, flag: OutInt, status: Status)
+        requests::peer_of(&raw const request, 1) => only_time();
 
     blocking Probe (from: Int, tag: Int, comm: Comm, status: Status) peer(from, comm) => only_time();
     blocking Iprobe (from: Int, tag: Int, comm: Comm, flag: OutInt, status: Status) peer(from, comm) => only_time();
     blocking Mprobe (from: Int, tag: Int, comm: Comm, matched: Message, status: Status) peer(from, comm) => only_time();
     blocking Improbe (from: Int, tag: Int, comm: Comm, flag: OutInt, matched: Message, status: Status) peer(from, comm) => only_time();
-    blocking Buffer_detach (buffer: Out, size: OutInt) NOBODY => only_time();
 
-    blocking Barrier (comm: Comm) NOBODY => synchronising(const { synchronising_function("MPI_Barrier") }, comm, || 0);
+    blocking Barrier (comm: Comm) NOBODY => synchronising(const { synchronising_function("MPI_Barrier") }, comm, || Some(0));
     immediate Ibarrier (comm: Comm) NOBODY => only_time();
 
     blocking Fetch_and_op (data: In, into: Out, of: Type, to: Int, at: Aint, op: Op, win: Win) target(to) => message(1, of, to);
@@ -37,6 +40,7 @@ rows! { []
     blocking Win_post Win_start (group: Group, mode: Int, win: Win) NOBODY => only_time();
     blocking Win_test (win: Win, flag: OutInt) NOBODY => only_time();
     blocking Win_create_dynamic (info: Info, comm: Comm, win: *mut Win) NOBODY => only_time();
+    blocking Win_set_info (win: Win, info: Info) NOBODY => only_time();
     blocking Win_free (win: *mut Win) NOBODY => only_time();
 
     blocking Comm_dup (comm: Comm, new: NewComm) NOBODY => only_time();
@@ -56,17 +60,63 @@ rows! { []
         reorder: Int, new: NewComm) NOBODY => only_time();
     blocking Dist_graph_create_adjacent (comm: Comm, ins: Int, from: Ints, in_weights: Ints, outs: Int, to: Ints,
         out_weights: Ints, info: Info, reorder: Int, new: NewComm) NOBODY => only_time();
+    blocking Comm_set_info (comm: Comm, info: Info) NOBODY => only_time();
 
-    blocking File_open (comm: Comm, name: *const std::ffi::c_char, mode: Int, info: Info, file: *mut File) NOBODY => only_time();
+    blocking Comm_spawn (program: Text, arguments: Words, most: Int, info: Info, root: Int, comm: Comm, new: NewComm,
+        errors: OutInt) peer(root, comm) => only_time();
+    blocking Comm_spawn_multiple (count: Int, programs: Words, arguments: *mut Words, most: Ints, infos: *const Info,
+        root: Int, comm: Comm, new: NewComm, errors: OutInt) peer(root, comm) => only_time();
+    blocking Comm_accept Comm_connect (port: Text, info: Info, root: Int, comm: Comm, new: NewComm) NOBODY => only_time();
+    blocking Comm_join (socket: Int, new: NewComm) NOBODY => only_time();
+    blocking Comm_disconnect (comm: *mut Comm) NOBODY => only_time();
+
+    blocking File_open (comm: Comm, name: Text, mode: Int, info: Info, file: *mut File) NOBODY => only_time();
     blocking File_close (file: *mut File) NOBODY => only_time();
     blocking File_sync (file: File) NOBODY => only_time();
     blocking File_set_size File_preallocate (file: File, size: Offset) NOBODY => only_time();
-    blocking File_set_view (file: File, at: Offset, of: Type, layout: Type, encoding: *const std::ffi::c_char, info: Info)
+    blocking File_delete (name: Text, info: Info) NOBODY => only_time();
+    blocking File_get_size File_get_position_shared (file: File, bytes: *mut Offset) NOBODY => only_time();
+    blocking File_seek File_seek_shared (file: File, at: Offset, from: Int) NOBODY => only_time();
+    blocking File_set_info (file: File, info: Info) NOBODY => only_time();
+    blocking File_set_atomicity (file: File, flag: Int) NOBODY => only_time();
+    blocking File_read_all_end File_read_at_all_end File_read_ordered_end (file: File, into: Out, status: Status)
+        NOBODY => only_time();
+    blocking File_write_all_end File_write_at_all_end File_write_ordered_end (file: File, data: In, status: Status)
+        NOBODY => only_time();
+    blocking File_set_view (file: File, at: Offset, of: Type, layout: Type, encoding: Text, info: Info)
         NOBODY => only_time();
 }
 
 #[cfg(mpi_persistent_collectives)]
 rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY => only_time(); }
+
+#[cfg(mpi_sessions)]
+rows! { []
+    immediate Comm_idup_with_info (comm: Comm, info: Info, new: NewComm) NOBODY => only_time();
+    blocking Comm_create_from_group (group: Group, tag: Text, info: Info, errors: ffi::MPI_Errhandler, new: NewComm)
+        NOBODY => only_time();
+    blocking Intercomm_create_from_groups (ours: Group, leader: Int, theirs: Group, other: Int, tag: Text, info: Info,
+        errors: ffi::MPI_Errhandler, new: NewComm) NOBODY => only_time();
+    blocking Session_finalize (session: *mut ffi::MPI_Session) NOBODY => only_time();
+}
+
+#[cfg(mpi_own_buffers)]
+rows! { []
+    blocking Buffer_flush () NOBODY => only_time();
+    blocking Comm_flush_buffer (comm: Comm) NOBODY => only_time();
+    blocking Session_flush_buffer (session: ffi::MPI_Session) NOBODY => only_time();
+    immediate Buffer_iflush () NOBODY => only_time();
+    immediate Comm_iflush_buffer (comm: Comm) NOBODY => only_time();
+    immediate Session_iflush_buffer (session: ffi::MPI_Session) NOBODY => only_time();
+}
+
+#[cfg(mpi_many_statuses)]
+rows! { []
+    blocking Request_get_status_all (count: Int, all: *const ffi::MPI_Request, flag: OutInt, statuses: Status)
+        requests::peer_of(all, count) => only_time();
+    blocking Request_get_status_any Request_get_status_some (count: Int, all: *const ffi::MPI_Request, first: OutInt,
+        second: OutInt, statuses: Status) requests::peer_of(all, count) => only_time();
+}
 
 #[cfg(mpi_partitions)]
 rows! { []
@@ -76,7 +126,7 @@ rows! { []
         peer(from, comm) => only_time();
     blocking Pready (part: Int, request: ffi::MPI_Request) NOBODY => only_time();
     blocking Pready_range (first: Int, last: Int, request: ffi::MPI_Request) NOBODY => only_time();
-    blocking Pready_list (count: Int, parts: OutInt, request: ffi::MPI_Request) NOBODY => only_time();
+    blocking Pready_list (count: Int, parts: Ints, request: ffi::MPI_Request) NOBODY => only_time();
     blocking Parrived (request: ffi::MPI_Request, part: Int, flag: OutInt) NOBODY => only_time();
 }
 

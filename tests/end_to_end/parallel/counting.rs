@@ -5,6 +5,7 @@ use std::ffi::{CStr, CString, c_char, c_int};
 
 use flopsheet::report::{MAIN_STAGE as MAIN, Stat};
 use flopsheet::{Event, EventGuard, log_event};
+use mpi::datatype::PartitionMut;
 use mpi::traits::*;
 
 use super::{compile, compiled, sum};
@@ -16,6 +17,7 @@ tests![
     a_message_is_the_senders_and_the_wait_the_receivers,
     a_preloaded_tool_sees_the_calls_too,
     calls_on_other_threads_count,
+    a_collective_that_needs_no_data_from_some_rank_is_not_split,
     each_function_may_be_an_event,
 ];
 
@@ -44,7 +46,7 @@ fn every_call_of_a_c_library_counts(test: &Test) {
         .succeed()
         .report();
     let events = &report.profile.stages[0].events;
-    assert_eq!(events.len(), if cfg!(mpi_large_counts) { 115 } else { 40 });
+    assert!(events.len() >= if cfg!(mpi_large_counts) { 145 } else { 68 }, "{}", events.len());
     for event in events {
         let work = &event.work;
         for pick in [|stat: &Stat| stat.min, |stat: &Stat| stat.max] {
@@ -125,6 +127,19 @@ fn calls_on_other_threads_count(test: &Test) {
     // At this level of thread support the waits can't overlap, so they add up.
     assert!(overlap.work.mpi_time.max > 0.15);
     assert!(outcome.report().profile.totals.work.mpi_time.max > 0.15);
+}
+
+fn a_collective_that_needs_no_data_from_some_rank_is_not_split(test: &Test) {
+    let launch = test.ranks(|world| {
+        for (name, counts) in [("From all", [1, 1]), ("From one", [1, 0]), ("From none", [0, 0])] {
+            let (own, mut all) = (vec![0.5; counts[world.rank() as usize] as usize], [0.0; 2]);
+            let mut parts = PartitionMut::new(&mut all[..], counts, [0, 1]);
+            log_event!(Event::named(name), world.all_gather_varcount_into(&own[..], &mut parts));
+        }
+    });
+    let outcome = launch.args(&[SUMMARY]).on(2).succeed();
+    let split = |name| outcome.event(MAIN, name).collectives.len();
+    assert_eq!(["From all", "From one", "From none"].map(split), [1, 0, 0]);
 }
 
 fn each_function_may_be_an_event(test: &Test) {

@@ -32,8 +32,13 @@ fn is_open_mpi() -> bool {
     mpi::environment::library_version().unwrap().contains("Open MPI")
 }
 
-/// Debian installs each MPI's programs with a suffix. Elsewhere the plain name must be the right one.
+/// Debian installs each MPI's programs with a suffix. Another MPI's lie beside the `mpicc` that
+/// `MPICC` gives the path of, or else the plain name must be the right one.
 fn tool(name: &str, of_open_mpi: bool) -> String {
+    let folder = option_env!("MPICC").and_then(|compiler| compiler.strip_suffix("/mpicc"));
+    if let Some(folder) = folder.filter(|_| of_open_mpi == is_open_mpi()) {
+        return format!("{folder}/{name}");
+    }
     let suffixed = format!("/usr/bin/{name}.{}", if of_open_mpi { "openmpi" } else { "mpich" });
     if Path::new(&suffixed).exists() { suffixed } else { name.to_owned() }
 }

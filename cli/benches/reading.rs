@@ -9,8 +9,8 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use flopsheet::render::number::Scientific;
-use flopsheet_cli::output::Table;
-use flopsheet_cli::output::number::{bytes, seconds};
+use tabled::builder::Builder;
+use tabled::settings::Style;
 
 const FIXTURE: &str = include_str!("../tests/fixtures/old-layout.txt");
 const OUTPUT_BYTES: usize = 1_000_000_000;
@@ -77,17 +77,26 @@ fn peak_memory() -> f64 {
     usage.ru_maxrss as f64 * if cfg!(target_os = "macos") { 1.0 } else { 1024.0 }
 }
 
+fn milliseconds(seconds: f64) -> String {
+    format!("{:.1} ms", 1e3 * seconds)
+}
+
+fn megabytes(bytes: f64) -> String {
+    format!("{:.0} MB", bytes / 1e6)
+}
+
 fn main() -> io::Result<()> {
     let folder = tempfile::tempdir()?;
     let path = |name: &str| folder.path().join(name);
-    let mut table = Table::new(["Job", "Time", "Also", "Target"]).left([0, 2, 3]);
+    let mut table = Builder::new();
+    table.push_record(["Job", "Time", "Also", "Target"]);
 
     fs::write(path("usual"), log(150, 0))?;
     for (command, inputs) in [("show", 1), ("diagnose", 1), ("compare", 2)] {
         let time = median(101, || flopsheet(command, &vec![&*path("usual"); inputs]));
-        table.row([
+        table.push_record([
             format!("{command}, a log of 155 rows"),
-            seconds(time),
+            milliseconds(time),
             String::new(),
             "10 ms".to_owned(),
         ]);
@@ -107,16 +116,16 @@ fn main() -> io::Result<()> {
                 io::copy(&mut io::BufReader::with_capacity(1 << 17, file), &mut io::sink())
             }))
         });
-        let rate = |time: f64| bytes(OUTPUT_BYTES as f64 / time);
+        let rate = |time: f64| megabytes(OUTPUT_BYTES as f64 / time);
         let also = format!(
             "{}/s in {}; a plain read, {}/s",
             rate(time),
-            bytes(peak_memory()),
+            megabytes(peak_memory()),
             rate(plain)
         );
-        table.row([
+        table.push_record([
             format!("show, a log in 1 GB of {name}"),
-            seconds(time),
+            milliseconds(time),
             also,
             "500 MB/s, 100 MB".to_owned(),
         ]);
@@ -130,18 +139,18 @@ fn main() -> io::Result<()> {
         })?;
     }
     let time = median(3, || flopsheet("compare", &[&path("before"), &path("after")]));
-    table.row([
+    table.push_record([
         "compare, 1,000 logs".to_owned(),
-        seconds(time),
-        format!("in {}", bytes(peak_memory())),
+        milliseconds(time),
+        format!("in {}", megabytes(peak_memory())),
         "2 s".to_owned(),
     ]);
 
     fs::write(path("large"), log(100_000, 0))?;
     for (command, inputs) in [("show", 1), ("diagnose", 1), ("compare", 2)] {
         let time = median(3, || flopsheet(command, &vec![&*path("large"); inputs]));
-        table.row([format!("{command}, a log of 100,000 rows"), seconds(time)]);
+        table.push_record([format!("{command}, a log of 100,000 rows"), milliseconds(time)]);
     }
-    print!("{}", table.text());
+    println!("{}", table.build().with(Style::markdown()));
     Ok(())
 }

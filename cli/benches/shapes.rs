@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use flopsheet::report::{CallKind, CallNode, EventRow, Profile, Report, Snapshot, StageRow, Work};
-use flopsheet_cli::output::Table;
+use tabled::builder::Builder;
+use tabled::settings::Style;
 
 const JOBS: &[&str] = &[
     "show --format text",
@@ -128,7 +129,8 @@ fn main() {
     let saved =
         |shape| tempfile::tempdir().inspect(|folder| save_runs(shape, folder.path())).unwrap();
     let folders = shapes.map(|(_, sizes)| sizes.map(saved));
-    let mut table = Table::new(["Milliseconds"].into_iter().chain(shapes.map(|shape| shape.0)));
+    let mut table = Builder::new();
+    table.push_record(["Milliseconds"].into_iter().chain(shapes.map(|shape| shape.0)));
     for job in JOBS {
         let cell = |sizes: &[tempfile::TempDir; 2]| {
             sizes
@@ -136,7 +138,7 @@ fn main() {
                 .map(|folder| format!("{:.0}", milliseconds(job, folder.path())))
                 .join(", ")
         };
-        table.row([(*job).to_owned()].into_iter().chain(folders.iter().map(cell)));
+        table.push_record([(*job).to_owned()].into_iter().chain(folders.iter().map(cell)));
     }
-    print!("{}", table.markdown());
+    println!("{}", table.build().with(Style::markdown()));
 }

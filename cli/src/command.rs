@@ -64,7 +64,7 @@ pub fn percentage(text: &str) -> Result<f64, String> {
     match number.filter(|number| number.is_finite() && *number >= 0.0) {
         Some(number) if number > 0.0 && number < 1.0 && !text.contains('%') => Err(format!(
             "this may be a fraction or a percentage; write {number}% or {}%",
-            number * 100.0
+            output::number::count((number * 1e8).round() / 1e6)
         )),
         Some(number) => Ok(number / 100.0),
         None => Err("expected a percentage of zero or more, such as 5%".to_owned()),

@@ -1,12 +1,21 @@
 //! Reads, compares and diagnoses profiles, and turns them into scaling studies and models.
+//!
+//! The `flopsheet` command is a thin [`main`] over this library. The way of the data:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`input`] | Reads any report or log into a [`run::Run`] |
+//! | [`run`] | One run as plain values, whatever it was read from |
+//! | [`show`], [`compare`], [`diagnose`] | What the commands of those names make of runs |
+//! | [`study`] | Scaling laws, fits and performance models |
 
 mod command;
 pub mod compare;
 pub mod diagnose;
-pub mod html;
+mod html;
 pub mod input;
-pub mod nesting;
-pub mod output;
+mod nesting;
+mod output;
 pub mod preload;
 pub mod run;
 pub mod show;

@@ -46,33 +46,38 @@ pub struct Measure {
     time: Spread,
 }
 
-/// A figure's mean over ranks, in two ways. Both sides of a comparison must use the same one.
+/// A figure's greatest over ranks, and its mean in three ways. Both sides must use the same one,
+/// or its error would pass for a change.
 #[derive(Clone, Copy, Debug, Default)]
 struct Spread {
-    good: Option<f64>,
-    middle: Option<f64>,
     max: Option<f64>,
+    exact: Option<f64>,
+    /// Good to about 5%.
+    close: Option<f64>,
+    /// Between the least and the greatest.
+    middle: Option<f64>,
 }
 
 impl Spread {
-    fn of(figure: &Figure, good: Option<f64>) -> Self {
+    /// `estimate` is what the row's shares or its rate make of the mean, where they are fine enough.
+    fn of(figure: &Figure, estimate: Option<f64>) -> Self {
         let middle = figure.max.zip(figure.min()).map(|(max, min)| (max + min) / 2.0);
-        Self { good, middle, max: figure.max }
+        let is_even = figure.ratio.is_some_and(|ratio| ratio < 1.15);
+        let close = if is_even { middle } else { figure.mean.or(estimate) };
+        Self { max: figure.max, exact: figure.mean, close, middle }
     }
 
     fn means(&self, other: &Self) -> Option<(f64, f64)> {
-        self.good.zip(other.good).or(self.middle.zip(other.middle))
+        (self.exact.zip(other.exact))
+            .or(self.close.zip(other.close))
+            .or(self.middle.zip(other.middle))
     }
 }
 
 impl Measure {
     fn of_time(time: &Figure) -> Self {
-        Self {
-            max: time.max,
-            mean: time.mean,
-            has_only_mean: time.mean.is_some(),
-            ..Self::default()
-        }
+        let has_only_mean = time.max.is_none() && time.mean.is_some();
+        Self { max: time.max, mean: time.mean, has_only_mean, ..Self::default() }
     }
 
     pub fn of_run(run: &Run) -> Self {
@@ -81,17 +86,16 @@ impl Measure {
 
     /// Every source has a stage's mean, and only those add up to the run.
     pub fn of_stage(stage: &Stage) -> Self {
-        Self { max: None, ..Self::of_time(&stage.work.time) }
+        Self::of_time(&Figure { max: None, ..stage.work.time })
     }
 
     pub fn of_event(run: &Run, (stage, event): Row) -> Self {
         let work = &event.work;
         let mean = run.mean_time(stage, event).filter(|_| work.time.largest().is_some());
-        // A table's whole percentages say little of a small event, and less than a ratio of 1.0.
-        let is_large = event.of_stage.time >= Some(10.0) && work.time.ratio > Some(1.1);
-        let good = work.time.mean.or(mean.filter(|_| is_large));
-        let (time, flops) =
-            (Spread::of(&work.time, good), Spread::of(&work.flops, work.flops.mean));
+        // A table's whole percentages say little of a small event.
+        let time = Spread::of(&work.time, mean.filter(|_| event.of_stage.time >= Some(10.0)));
+        let flops = run.total_flops(stage, event).zip(run.ranks);
+        let flops = Spread::of(&work.flops, flops.map(|(sum, ranks)| sum / f64::from(ranks)));
         Self { mean, count: work.count.max, time, flops, ..Self::of_time(&work.time) }
     }
 
@@ -103,7 +107,8 @@ impl Measure {
                 .map(|sum| sum / repeats.len() as f64)
         };
         let spread = |of: fn(&Self) -> Spread| Spread {
-            good: mean(&|measure| of(measure).good),
+            exact: mean(&|measure| of(measure).exact),
+            close: mean(&|measure| of(measure).close),
             middle: mean(&|measure| of(measure).middle),
             max: mean(&|measure| of(measure).max),
         };

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use super::{Comparison, Repeats, render, sheet};
+use super::{Comparison, Repeats, remarks, render};
 use crate::html;
 use crate::input::{self, Reader};
 use crate::output::{self, Format};
@@ -57,43 +57,23 @@ impl Compare {
         const USUAL_TOP: usize = 15;
         let sides = self.sides()?;
         let mut comparison = Comparison::new(&sides[0], &sides[1..]);
-        let rows =
-            || [&comparison.run].into_iter().chain(&comparison.stages).chain(&comparison.events);
-        for (side, later) in sides.iter().enumerate().skip(1).filter(|_| self.fail_above.is_some())
-        {
-            let is_timed = rows().any(|row| row.times[0].is_some() && row.times[side].is_some());
-            ensure!(
-                is_timed,
-                "{} has no time in common with the baseline, so --fail-above can't judge it",
-                later.label()
-            );
+        if self.fail_above.is_some() {
+            check_can_judge(&comparison, &sides)?;
         }
         let regressions =
             self.fail_above.map(|threshold| render::regressions(&comparison, threshold));
         let all = self.all || self.format == Format::Html;
         let top = self.top.unwrap_or(if all { usize::MAX } else { USUAL_TOP });
-        let document = || render::document(&comparison, top, regressions.as_deref());
+        let document = render::document(&comparison, top, regressions.as_deref());
         if let Some(folder) = &self.svg {
-            html::compare(&comparison, &document()).save_plots(folder)?;
+            html::compare(&comparison, &document).save_plots(folder)?;
         }
-        let text = match self.format {
-            Format::Text => document().text(),
-            Format::Html => html::compare(&comparison, &document()).render()?,
-            Format::Markdown => document().markdown(),
-            Format::Csv | Format::Json => {
-                regressions
-                    .iter()
-                    .flatten()
-                    .for_each(|regression| output::warn(&format!("regression: {regression}")));
-                comparison.events.truncate(self.top.unwrap_or(usize::MAX));
-                if self.format == Format::Csv {
-                    sheet::csv(&comparison)
-                } else {
-                    output::json(&comparison)?
-                }
-            }
-        };
-        output::print(&text)?;
+        if matches!(self.format, Format::Csv | Format::Json) {
+            let found = regressions.iter().flatten().map(|found| format!("regression: {found}"));
+            comparison.remarks.iter().cloned().chain(found).for_each(|text| output::warn(&text));
+            comparison.events.truncate(self.top.unwrap_or(usize::MAX));
+        }
+        output::print(&render::in_format(&comparison, &document, self.format)?)?;
         Ok(ExitCode::from(u8::from(regressions.is_some_and(|regressions| !regressions.is_empty()))))
     }
 
@@ -119,4 +99,19 @@ impl Compare {
             .map(|(name, runs)| Repeats::new(name.to_string_lossy(), runs))
             .collect()
     }
+}
+
+/// A check that has nothing to judge must not pass.
+fn check_can_judge(comparison: &Comparison, sides: &[Repeats]) -> Result<()> {
+    if let Some(reason) = remarks::not_comparable(&sides.iter().collect::<Vec<_>>()) {
+        bail!("--fail-above can't judge these runs: {reason}");
+    }
+    for (side, later) in sides.iter().enumerate().skip(1) {
+        ensure!(
+            comparison.rows().any(|row| row.times[0].is_some() && row.times[side].is_some()),
+            "{} has no time in common with the baseline, so --fail-above can't judge it",
+            later.label()
+        );
+    }
+    Ok(())
 }

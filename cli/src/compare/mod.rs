@@ -1,10 +1,21 @@
 //! What changed between runs, by how much, why, and whether it is more than noise.
 //!
-//! [`Comparison::new`] gives plain values; [`Compare`] is the command that prints them.
+//! ```
+//! use flopsheet_cli::compare::{Comparison, Factor, Repeats};
+//! let side = |calls: u32, time: &str| {
+//!     let row = format!("Sweep {calls} 1.0 {time} 1.0 0.00e+00 0.0 0.0e+00 0.0e+00 0.0e+00 9 0 0 0 0 9 0 0 0 0 0");
+//!     Repeats::new("mail", flopsheet_cli::input::Reader::default().bytes(row.as_bytes(), "mail")?)
+//! };
+//! let comparison = Comparison::new(&side(10, "1.0000e+00")?, &[side(30, "3.0000e+00")?]);
+//! let change = &comparison.events[0].changes[0];
+//! assert_eq!((change.seconds, change.causes[0].factor), (Some(2.0), Factor::Calls));
+//! # anyhow::Ok(())
+//! ```
 
 pub(crate) mod align;
 mod causes;
 mod command;
+mod remarks;
 mod render;
 mod repeats;
 mod rows;
@@ -13,8 +24,9 @@ mod sheet;
 mod statistics;
 mod words;
 
+pub use crate::output::Format;
 pub use causes::{Cause, Factor};
-pub use command::Compare;
+pub(crate) use command::Compare;
 pub use repeats::Repeats;
 pub use settings::Difference;
 pub use statistics::{CONFIDENCE, Sample};
@@ -114,7 +126,7 @@ pub enum Verdict {
     Faster,
     /// Its interval lies over zero.
     Slower,
-    /// Its interval holds zero, or a side has no time.
+    /// Its interval holds zero, a side has no time, or the runs can't be compared.
     CantTell,
     /// Neither side has repeats.
     NoiseUnknown,
@@ -122,7 +134,7 @@ pub enum Verdict {
 
 impl Row {
     /// The change that is largest in seconds, with its side's position among the later sides.
-    pub fn largest_change(&self) -> (usize, &Change) {
+    pub(crate) fn largest_change(&self) -> (usize, &Change) {
         let size = |change: &Change| change.seconds.map_or(-1.0, f64::abs);
         let changes = self.changes.iter().enumerate().rev();
         changes.max_by(|a, b| size(a.1).total_cmp(&size(b.1))).expect("there are two sides or more")
@@ -145,7 +157,8 @@ impl Comparison {
         let aligned = align(&runs);
         let rows =
             1 + aligned.len() + aligned.iter().map(|stage| stage.events.len()).sum::<usize>();
-        let table = Rows { sides: &sides, runs: &runs, intervals: rows * later.len() };
+        let can_judge = remarks::not_comparable(&sides).is_none();
+        let table = Rows { sides: &sides, runs: &runs, intervals: rows * later.len(), can_judge };
 
         let stage_row = |stage: &Aligned| {
             let measures = stage.stages.iter().map(|stage| stage.map(Measure::of_stage));
@@ -153,9 +166,6 @@ impl Comparison {
         };
         let mut stages: Vec<Row> = aligned.iter().map(stage_row).collect();
         stages.sort_by(|a, b| b.size().total_cmp(&a.size()));
-        let mut remarks: Vec<String> =
-            sides.iter().flat_map(|side| side.remarks()).cloned().collect();
-        remarks.extend(settings::remarks(&sides));
         Self {
             sides: sides.iter().map(|side| side.describe()).collect(),
             run: table.row(None, None, runs.iter().map(|run| Some(Measure::of_run(run))).collect()),
@@ -164,8 +174,18 @@ impl Comparison {
             renamed: aligned.iter().filter_map(|stage| table.renaming(stage)).collect(),
             differences: settings::differences(&sides),
             intervals: table.intervals,
-            remarks,
+            remarks: remarks::all(&sides),
         }
+    }
+
+    /// The whole run, the stages and the events.
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        [&self.run].into_iter().chain(&self.stages).chain(&self.events)
+    }
+
+    /// As `flopsheet compare --all` writes it. Text holds the escape codes of its styles.
+    pub fn render(&self, format: Format) -> anyhow::Result<String> {
+        render::in_format(self, &render::document(self, usize::MAX, None), format)
     }
 
     /// The rows that got slower by more than `threshold`, a fraction, each with its later side.
@@ -186,8 +206,8 @@ impl Comparison {
             let is_shown = change.verdict == Verdict::Slower && change.fraction > Some(threshold);
             (is_shown && after.mean >= 0.01 * whole) || after.min - before.max > threshold * whole
         };
-        let rows = [&self.run].into_iter().chain(&self.stages).chain(&self.events);
-        rows.flat_map(|row| (0..row.changes.len()).map(move |side| (row, side)))
+        self.rows()
+            .flat_map(|row| (0..row.changes.len()).map(move |side| (row, side)))
             .filter(has_regressed)
             .collect()
     }

@@ -1,15 +1,32 @@
-//! A comparison as text and Markdown.
+//! A comparison laid out for reading.
 
-use super::{CONFIDENCE, Change, Comparison, Presence, Row, Verdict};
+use super::{CONFIDENCE, Change, Comparison, Presence, Row, Verdict, sheet};
+use crate::html;
 use crate::nesting::Kind;
 use crate::output::number::{UNKNOWN, known, percent, plural, seconds, short, signed};
-use crate::output::{BAD, BOLD, Document, GOOD, Table, safe};
+use crate::output::{self, BAD, BOLD, Document, Format, GOOD, Table, safe};
 
 const MOST_LISTED: usize = 10;
+
+/// `document` is what [`document`] made of `comparison`.
+pub fn in_format(
+    comparison: &Comparison,
+    document: &Document,
+    format: Format,
+) -> anyhow::Result<String> {
+    match format {
+        Format::Text => Ok(document.text()),
+        Format::Markdown => Ok(document.markdown()),
+        Format::Html => html::compare(comparison, document).render(),
+        Format::Csv => Ok(sheet::csv(comparison)),
+        Format::Json => output::json(comparison),
+    }
+}
 
 fn signed_percent(fraction: f64) -> String {
     match fraction {
         10.0.. => format!("x{}", short(1.0 + fraction)),
+        -5e-4..5e-4 => percent(0.0),
         _ => format!("{}{}", if fraction > 0.0 { "+" } else { "" }, percent(fraction)),
     }
 }
@@ -118,7 +135,7 @@ fn headline(document: &mut Document, comparison: &Comparison) {
         ));
     }
     let single: Vec<_> = comparison.sides.iter().filter(|side| side.repeats == 1).collect();
-    if single.len() < comparison.sides.len() {
+    if comparison.rows().flat_map(|row| &row.changes).any(|change| change.interval.is_some()) {
         let found = |verdict| {
             comparison
                 .events
@@ -134,7 +151,7 @@ fn headline(document: &mut Document, comparison: &Comparison) {
             percent(CONFIDENCE)
         ));
         single.iter().for_each(|side| document.sentence(format!("The noise of {} is unknown, as it is a single run; it is taken to be the other side's.", side.label)));
-    } else {
+    } else if single.len() == comparison.sides.len() {
         document.sentence(
             "These are single runs, so the noise is unknown; even a quiet machine varies by about 5%. \
              For a verdict, give a folder of repeats on each side.",

@@ -36,9 +36,11 @@ impl Repeats {
         // Folded stacks have means where the others have maxima, and would pass for noise.
         let has_max = |run: &Run| run.totals.time.max.is_some();
         let any_has_max = runs.iter().any(has_max);
+        // Of two forms of a run, the later snapshot and then the fuller source is kept.
+        let worth = |run: &Run| (!run.is_partial(), run.report.is_some(), run.about.date.is_some());
         for run in runs.into_iter().filter(|run| has_max(run) || !any_has_max) {
-            match kept.iter_mut().find(|other| is_same_run(&run, other)) {
-                Some(other) if run.report.is_some() => *other = run,
+            match kept.iter_mut().find(|other| run.is_same_run(other)) {
+                Some(other) if worth(&run) > worth(other) => *other = run,
                 Some(_) => {}
                 None => kept.push(run),
             }
@@ -67,19 +69,4 @@ impl Repeats {
         let ranks = self.runs.iter().find_map(|run| run.ranks);
         Side { label: self.label.clone(), repeats: self.runs.len(), ranks }
     }
-}
-
-/// Whether all their times agree to the digits of a table, as those of two real runs never do.
-fn is_same_run(a: &Run, b: &Run) -> bool {
-    let agree = |a: Option<f64>, b: Option<f64>, tolerance: f64| match a.zip(b) {
-        Some((a, b)) => (a - b).abs() <= tolerance * a.max(b),
-        None => a == b,
-    };
-    let times = |run| Run::events(run).map(|(_, event)| event.work.time.largest());
-    let differ = |a: &Option<String>, b: &Option<String>| a.is_some() && b.is_some() && a != b;
-    agree(a.time(), b.time(), 6e-4)
-        && !differ(&a.about.id, &b.about.id)
-        && !differ(&a.about.date, &b.about.date)
-        && times(a).zip(times(b)).all(|(a, b)| agree(a, b, 6e-5))
-        && times(a).count() == times(b).count()
 }

@@ -11,6 +11,8 @@ pub struct Rows<'a> {
     pub sides: &'a [&'a Repeats],
     pub runs: &'a [&'a Run],
     pub intervals: usize,
+    /// Without this, no change gets an interval or a verdict.
+    pub can_judge: bool,
 }
 
 impl<'a> Rows<'a> {
@@ -26,20 +28,11 @@ impl<'a> Rows<'a> {
         measures: Vec<Option<Measure>>,
     ) -> Row {
         // The slowest rank's time, unless some source has only the mean.
-        let use_max = measures
-            .iter()
-            .flatten()
-            .all(|measure| measure.max.is_some() || !measure.has_only_mean)
-            && measures.iter().flatten().any(|measure| measure.max.is_some());
-        let time = |measure: &Option<Measure>| match measure {
-            Some(measure) => {
-                if use_max {
-                    measure.max
-                } else {
-                    measure.mean
-                }
-            }
-            None => Some(0.0),
+        let known = || measures.iter().flatten();
+        let use_max = known().any(|measure| measure.max.is_some())
+            && !known().any(|measure| measure.has_only_mean);
+        let time = |measure: &Option<Measure>| {
+            measure.map_or(Some(0.0), |measure| if use_max { measure.max } else { measure.mean })
         };
         let sides = self.by_side(&measures);
         let is_there = |side: &[Option<Measure>]| side.iter().any(Option::is_some);
@@ -52,6 +45,7 @@ impl<'a> Rows<'a> {
             let pair = samples[0].zip(samples[side]);
             let seconds = pair.map(|(before, after)| after.mean - before.mean);
             let interval = pair
+                .filter(|_| self.can_judge)
                 .and_then(|(before, after)| statistics::interval(&before, &after, self.intervals));
             let presence = match (is_there(sides[0]), is_there(sides[side])) {
                 (true, true) => Presence::Both,

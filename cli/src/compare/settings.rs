@@ -63,7 +63,7 @@ pub fn differences(sides: &[&Repeats]) -> Vec<Difference> {
     between(&sides.iter().map(|side| &side.runs()[0]).collect::<Vec<_>>())
 }
 
-fn between(runs: &[&Run]) -> Vec<Difference> {
+pub fn between(runs: &[&Run]) -> Vec<Difference> {
     let mut differences = Vec::new();
     for (kind, of) in KINDS {
         let sides: Vec<Option<Settings>> = runs.iter().map(|run| of(run)).collect();
@@ -99,32 +99,4 @@ fn drop_shared_words(mut lists: Vec<&mut String>) {
         **list =
             list.split(' ').filter(|word| !shared.contains(*word)).collect::<Vec<_>>().join(" ");
     }
-}
-
-/// Reasons to doubt the comparison as a whole.
-pub fn remarks(sides: &[&Repeats]) -> Vec<String> {
-    let mut remarks = Vec::new();
-    for side in sides {
-        let (label, runs) = (side.label(), side.runs());
-        if runs.iter().any(|run| run.about.debug_build == Some(true)) {
-            remarks.push(format!(
-                "{label} is a debug build, whose times say little about the optimised program."
-            ));
-        }
-        let is_partial = |run: &Run| !run.notes.is_empty() || run.time().is_none();
-        if runs.iter().any(is_partial) {
-            remarks.push(format!(
-                "{label} is not a whole log, so rows that it lacks may only be missing from it."
-            ));
-        }
-        let differing = runs[1..].iter().flat_map(|run| between(&[&runs[0], run]));
-        if let Some(difference) = differing.into_iter().find(|difference| difference.name != "host")
-        {
-            remarks.push(format!(
-                "The runs in {label} differ in {}, so they may not be repeats.",
-                difference.name
-            ));
-        }
-    }
-    remarks
 }

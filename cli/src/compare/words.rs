@@ -6,7 +6,7 @@ use crate::output::safe;
 
 impl Verdict {
     /// The verdict in words.
-    pub fn words(self) -> &'static str {
+    pub(crate) fn words(self) -> &'static str {
         match self {
             Self::Faster => "faster",
             Self::Slower => "slower",
@@ -18,7 +18,7 @@ impl Verdict {
 
 impl Comparison {
     /// What tables call a side: `Before` and `After`, or letters where there are more.
-    pub fn side_name(&self, side: usize) -> String {
+    pub(crate) fn side_name(&self, side: usize) -> String {
         match (self.sides.len(), side) {
             (2, 0) => "Before".to_owned(),
             (2, _) => "After".to_owned(),

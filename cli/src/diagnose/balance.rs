@@ -6,7 +6,8 @@
 use super::ledger::{Stake, sum};
 use super::{Finding, LEAST_SHARE, Ledger};
 use crate::nesting::{Kind, Row};
-use crate::output::number::{bytes, count, known, seconds};
+use crate::output::number::{bytes, count, known, plural, seconds};
+use crate::run::Stage;
 
 /// Under this ratio a table's one decimal says too little.
 const UNEVEN: f64 = 1.2;
@@ -19,7 +20,11 @@ pub const EXCHANGE_ADVICE: &str = "Send fewer and larger messages, compute betwe
     that each rank has less boundary and its neighbours share its host.";
 
 pub fn from_table(ledger: &mut Ledger) -> Vec<Finding> {
-    if ledger.run.ranks == Some(1) {
+    // Where the ranks are unknown, only the rows can show that there were several.
+    let is_uneven = |(_, event): Row| event.work.time.ratio > Some(1.0);
+    let sends = |(_, event): Row| event.work.messages > Some(0.0);
+    let has_signs = || ledger.run.events().any(|row| is_uneven(row) || sends(row));
+    if !ledger.run.ranks.map_or_else(has_signs, |ranks| ranks > 1) {
         return Vec::new();
     }
     [latency(ledger), imbalance(ledger), exchange(ledger)].into_iter().flatten().collect()
@@ -78,7 +83,8 @@ fn per_call(ledger: &Ledger, row: Row) -> String {
     let against =
         reduction_time(ledger).map(|time| format!(", where a barrier takes {}", seconds(time)));
     let each = known(calls.map(|calls| ledger.mean(row) / calls), seconds);
-    format!("{} calls of {each} each{}", known(calls, count), against.unwrap_or_default())
+    let calls = calls.map_or_else(|| "calls".to_owned(), |calls| plural(calls as usize, "call"));
+    format!("{calls} of {each} each{}", against.unwrap_or_default())
 }
 
 fn ratio(ratio: Option<f64>) -> String {
@@ -99,13 +105,9 @@ fn latency(ledger: &Ledger) -> Option<Finding> {
     if reduction_time(ledger) > Some(1e-3) {
         evidence.push("A barrier should take microseconds. Ranks may be sharing cores, or MPI may not be using the fast network.".to_owned());
     }
-    ledger.reaches(sum(&stakes), LEAST_SHARE).then(|| Finding {
-        rule: "latency",
-        title: "Reductions are bound by the network's latency".to_owned(),
-        seconds: Some(sum(&stakes)),
-        evidence,
-        advice: LATENCY_ADVICE.to_owned(),
-    })
+    let title = "Reductions are bound by the network's latency";
+    let finding = Finding::new("latency", title, sum(&stakes), evidence, LATENCY_ADVICE);
+    ledger.reaches(sum(&stakes), LEAST_SHARE).then_some(finding)
 }
 
 /// The events in which the slowest rank lags the mean, among those that `is_work` picks.
@@ -125,12 +127,27 @@ pub fn describe_uneven((_, event): Row, lost: f64) -> String {
     let flops = work.flops.ratio.filter(|_| work.flops.max > Some(0.0));
     let flops =
         flops.map(|flops| format!(", flop ratio {}", ratio(Some(flops)))).unwrap_or_default();
+    let slowest = event.slowest.as_ref();
+    let slowest = slowest.map(|place| format!("; that is rank {} on {}", place.rank, place.host));
     format!(
-        "the slowest rank takes {}, {} more than the mean; time ratio {}{flops}",
+        "the slowest rank takes {}, {} more than the mean; time ratio {}{flops}{}",
         known(work.time.max, seconds),
         seconds(lost),
-        ratio(work.time.ratio)
+        ratio(work.time.ratio),
+        slowest.unwrap_or_default()
     )
+}
+
+/// The mean seconds in the barriers that `--log-sync` put before a row. Only the greatest is
+/// known, and the last rank in waits for nobody, so this is the middle of their range.
+pub fn synced_wait((_, event): Row) -> f64 {
+    event.sync_time.unwrap_or(0.0) / 2.0
+}
+
+/// The evidence for a row's `stake`, if most of that is [`synced_wait`].
+pub fn describe_synced_wait(row: Row, stake: f64) -> Option<String> {
+    let longest = row.1.sync_time.filter(|_| synced_wait(row) > stake / 2.0)?;
+    Some(format!("ranks wait up to {} in the barriers of --log-sync before it", seconds(longest)))
 }
 
 /// The title and the advice for an imbalance that shows most in `worst`.
@@ -165,10 +182,15 @@ pub fn explain_uneven(worst: Option<Row>) -> (&'static str, &'static str) {
 fn imbalance(ledger: &mut Ledger) -> Option<Finding> {
     let waits_for_neighbours =
         |row: Row, kind| exchanges(row, kind) && row.1.work.time.ratio >= Some(1.5);
-    let waiting = ledger.stakes(|row, kind| match synchronises(row, kind) {
-        true => Some(split(ledger, row, kind).1),
-        false => waits_for_neighbours(row, kind)
-            .then(|| ledger.mean(row) - row.1.work.time.min().unwrap_or(0.0)),
+    let waiting = ledger.stakes(|row, kind| {
+        let inside = if synchronises(row, kind) {
+            split(ledger, row, kind).1
+        } else if waits_for_neighbours(row, kind) {
+            ledger.mean(row) - row.1.work.time.min().unwrap_or(0.0)
+        } else {
+            0.0
+        };
+        Some(inside + synced_wait(row))
     });
     let is_work = |row: Row, kind: Option<Kind>| {
         !synchronises(row, kind)
@@ -176,47 +198,29 @@ fn imbalance(ledger: &mut Ledger) -> Option<Finding> {
             && !matches!(kind, Some(Kind::Orthogonalisation | Kind::Assembly))
     };
     let uneven = uneven(ledger, is_work);
-    let mut at_stake = 0.0;
-    let mut stages: Vec<_> = waiting.iter().chain(&uneven).map(|((stage, _), _)| *stage).collect();
-    stages.sort_by_key(|&stage| std::ptr::from_ref(stage));
-    stages.dedup_by(|a, b| std::ptr::eq(*a, *b));
-    for stage in stages {
-        let in_stage = |stakes: &[Stake]| {
-            stakes
-                .iter()
-                .filter(|stake| std::ptr::eq(stake.0.0, stage))
-                .map(|stake| stake.1)
-                .sum::<f64>()
-        };
+    let lost_in = |stage: &Stage| {
+        let is_in_stage = |stake: &&Stake| std::ptr::eq(stake.0.0, stage);
+        let waited: f64 = waiting.iter().filter(is_in_stage).map(|stake| stake.1).sum();
         // Different ranks may be the slowest in different events, so of those only the worst is sure.
-        let worst =
-            uneven.iter().find(|stake| std::ptr::eq(stake.0.0, stage)).map_or(0.0, |stake| stake.1);
-        at_stake +=
-            in_stage(&waiting).max(worst).min(stage.work.time.mean.unwrap_or(f64::INFINITY));
-    }
+        let worst = uneven.iter().find(is_in_stage).map_or(0.0, |stake| stake.1);
+        waited.max(worst).min(stage.work.time.mean.unwrap_or(f64::INFINITY))
+    };
+    let at_stake: f64 = ledger.run.stages.iter().map(lost_in).sum();
     if !ledger.reaches(at_stake, LEAST_SHARE) {
         return None;
     }
     let mut evidence = ledger.cite(&uneven, describe_uneven);
     evidence.extend(ledger.cite(&waiting, |row, stake| {
-        format!(
-            "the mean rank waits {}; time ratio {}; {}",
-            seconds(stake),
-            ratio(row.1.work.time.ratio),
-            per_call(ledger, row)
-        )
+        describe_synced_wait(row, stake).unwrap_or_else(|| {
+            let (ratio, calls) = (ratio(row.1.work.time.ratio), per_call(ledger, row));
+            format!("the mean rank waits {}; time ratio {ratio}; {calls}", seconds(stake))
+        })
     }));
     let is_explained = sum(&uneven) >= at_stake / 3.0;
     let (title, advice) =
         explain_uneven(uneven.first().filter(|_| is_explained).map(|stake| stake.0));
     ledger.claim(&[waiting, uneven].concat(), 0.0);
-    Some(Finding {
-        rule: "imbalance",
-        title: title.to_owned(),
-        seconds: Some(at_stake),
-        evidence,
-        advice: advice.to_owned(),
-    })
+    Some(Finding::new("imbalance", title, at_stake, evidence, advice))
 }
 
 /// What even the fastest rank spends on messages is no imbalance.
@@ -227,13 +231,9 @@ fn exchange(ledger: &mut Ledger) -> Option<Finding> {
     let evidence = ledger.cite(&stakes, |row, stake| {
         format!("{} on every rank{}", ledger.amount(stake), messages(row))
     });
-    Some(Finding {
-        rule: "exchange",
-        title: "Exchange with neighbours is slow".to_owned(),
-        seconds: Some(ledger.claim(&stakes, 2.0 * LEAST_SHARE)?),
-        evidence,
-        advice: EXCHANGE_ADVICE.to_owned(),
-    })
+    let sent = ledger.claim(&stakes, 2.0 * LEAST_SHARE)?;
+    let title = "Exchange with neighbours is slow";
+    Some(Finding::new("exchange", title, sent, evidence, EXCHANGE_ADVICE))
 }
 
 /// The end of a sentence on a row's messages, if it sent any.

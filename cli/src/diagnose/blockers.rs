@@ -1,10 +1,8 @@
 //! Faults that spoil every time in a run, so that nothing else matters until they are fixed.
 
-use flopsheet::report::{Peer, StandingGroup};
-
 use super::Finding;
-use crate::output::number::seconds;
 use crate::run::Run;
+use crate::run::warnings::{Crowding, PARTIAL, STANDINGS};
 
 pub fn all(run: &Run) -> Vec<Finding> {
     let (debug, crowded) = (debug_build(run), oversubscription(run));
@@ -18,9 +16,7 @@ pub fn all(run: &Run) -> Vec<Finding> {
 }
 
 fn debug_build(run: &Run) -> Option<Finding> {
-    let is_ours =
-        run.about.version.as_ref().is_some_and(|version| version.starts_with("flopsheet"));
-    let how = match is_ours {
+    let how = match run.about.is_ours() {
         true => "Build with `cargo build --release`, or with your compiler's optimisation,",
         false => {
             "Configure PETSc with --with-debugging=0, in a PETSC_ARCH of its own, rebuild the program,"
@@ -39,14 +35,9 @@ fn debug_build(run: &Run) -> Option<Finding> {
     })
 }
 
-/// The library states this as a sentence, which the table and the JSON both carry.
 fn oversubscription(run: &Run) -> Option<Finding> {
-    let (before, after) =
-        run.warnings.iter().find_map(|warning| warning.split_once(") than cores ("))?;
-    let (what, busy) = before.rsplit_once("More ")?.1.split_once(" (")?;
-    let (cores, host) = after.split_once(") on ")?;
-    let host = host.split_once(": ")?.0;
-    let share = 1.0 - cores.parse::<f64>().ok()? / busy.parse::<f64>().ok()?;
+    let Crowding { host, what, busy, cores } = run.crowding()?;
+    let share = 1.0 - f64::from(cores) / f64::from(busy);
     Some(Finding {
         rule: "oversubscribed",
         title: format!("There are more {what} than cores"),
@@ -61,30 +52,13 @@ fn oversubscription(run: &Run) -> Option<Finding> {
 }
 
 fn unfinished(run: &Run) -> Option<Finding> {
-    const MOST_PLACES: usize = 6;
-    let evidence: Vec<String> = match &run.report {
-        Some(report) if report.is_partial() => {
-            let causes = report
-                .causes
-                .iter()
-                .map(|(cause, ranks)| format!("Ranks {ranks} saved their own figures: {cause}."));
-            let missing = Some(report.missing()).filter(|missing| !missing.is_empty());
-            let missing = missing.map(|ranks| format!("Ranks {ranks} left no figures."));
-            // The odd ones out are what explain a hang.
-            let mut groups: Vec<_> =
-                report.standings.iter().filter(|group| group.main_thread).collect();
-            groups.sort_by_key(|group| group.ranks.len());
-            causes.chain(missing).chain(groups.into_iter().take(MOST_PLACES).map(place)).collect()
-        }
-        None if run.warnings.iter().any(|warning| warning.starts_with("PARTIAL REPORT")) => {
-            let is_about_it = |warning: &&String| {
-                warning.starts_with("PARTIAL") || warning.starts_with("Where the ranks")
-            };
-            run.warnings.iter().filter(is_about_it).cloned().collect()
-        }
-        _ => return None,
+    let under = |title: &'static str| {
+        run.warnings.iter().filter_map(move |text| text.strip_prefix(title)?.strip_prefix(": "))
     };
-    Some(Finding {
+    let places = under(STANDINGS).flat_map(|places| places.split("; "));
+    let places = places.map(|place| format!("At the end, {place}."));
+    let evidence: Vec<String> = under(PARTIAL).map(str::to_owned).chain(places).collect();
+    (!evidence.is_empty()).then(|| Finding {
         rule: "unfinished",
         title: "The run didn't finish on all ranks".to_owned(),
         seconds: None,
@@ -93,23 +67,4 @@ fn unfinished(run: &Run) -> Option<Finding> {
                  If all stood in one place, the job may only have needed more time."
             .to_owned(),
     })
-}
-
-fn place(group: &StandingGroup) -> String {
-    let path = if group.path.is_empty() {
-        "no event".to_owned()
-    } else {
-        group.path[group.path.len().saturating_sub(4)..].join(" > ")
-    };
-    let call =
-        group.function.as_ref().map(|function| format!(", in {function}")).unwrap_or_default();
-    let peer = match group.peers.first() {
-        Some((rank, Peer::World(peer))) => format!("; rank {rank} with rank {peer}"),
-        _ => String::new(),
-    };
-    format!(
-        "Ranks {} stood in {path}{call}, for {}{peer}.",
-        group.ranks,
-        seconds(group.most_seconds)
-    )
 }

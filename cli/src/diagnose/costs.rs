@@ -97,7 +97,7 @@ pub fn setup(ledger: &mut Ledger) -> Option<Finding> {
 fn apply(rule: &Rule, ledger: &mut Ledger) -> Option<Finding> {
     let applies =
         |row, kind: Option<Kind>| kind.is_some_and(|kind| (rule.applies)(ledger, row, kind));
-    let longest = |row: Row| row.1.work.time.max.unwrap_or_else(|| ledger.mean(row));
+    let longest = |row| ledger.longest(row);
     // The outermost row has all of the cost, so those inside it are only evidence.
     let is_inner = |row| {
         ledger.rows().any(|(outer, kind)| {
@@ -126,12 +126,6 @@ fn apply(rule: &Rule, ledger: &mut Ledger) -> Option<Finding> {
         (!inner.is_empty())
             .then(|| format!("Inside {}: {}.", safe::name(&outer.1.name), inner.join(", "))),
     );
-    let seconds = Some(ledger.claim(&stakes, rule.share)?);
-    Some(Finding {
-        rule: rule.name,
-        title: rule.title.to_owned(),
-        seconds,
-        evidence,
-        advice: rule.advice.to_owned(),
-    })
+    let seconds = ledger.claim(&stakes, rule.share)?;
+    Some(Finding::new(rule.name, rule.title, seconds, evidence, rule.advice))
 }

@@ -36,7 +36,7 @@ impl<'a> Ledger<'a> {
             run.time().or_else(|| run.events().filter_map(implied).reduce(f64::max)).unwrap_or(0.0);
         let mut ledger =
             Self { run, nesting: Nesting::new(run), time, rows: Vec::new(), claimed: Vec::new() };
-        let longest = |row: Row| row.1.work.time.max.unwrap_or_else(|| ledger.mean(row));
+        let longest = |row: Row| ledger.longest(row) + row.1.sync_time.unwrap_or(0.0);
         let mut rows: Vec<Row> =
             run.events().filter(|&row| longest(row) > NEGLIGIBLE * time).collect();
         rows.sort_by(|&a, &b| longest(b).total_cmp(&longest(a)));
@@ -55,6 +55,11 @@ impl<'a> Ledger<'a> {
         let time = &event.work.time;
         let middle = || Some((time.max? + time.min()?) / 2.0);
         self.run.mean_time(stage, event).or_else(middle).unwrap_or(0.0)
+    }
+
+    /// A row's seconds on its slowest rank or, where nothing tells, their mean.
+    pub fn longest(&self, row: Row) -> f64 {
+        row.1.work.time.max.unwrap_or_else(|| self.mean(row))
     }
 
     /// The stakes that `at_stake` sees in unclaimed rows, the largest first, no two of which overlap.

@@ -1,27 +1,34 @@
 //! The few things that are wrong with a run, by the seconds at stake.
 //!
-//! [`Diagnosis::new`] gives plain values; [`Diagnose`] is the command that prints them.
+//! ```
+//! let rows = "VecView 5 1.0 9.0000e+01 1.0 0.00e+00 0.0 0.0e+00 0.0e+00 0.0e+00 90 0 0 0 0 90 0 0 0 0 0";
+//! let runs = flopsheet_cli::input::Reader::default().bytes(rows.as_bytes(), "mail")?;
+//! let finding = &flopsheet_cli::diagnose::Diagnosis::new(&runs[0]).findings[0];
+//! assert_eq!((finding.rule, finding.seconds), ("input_output", Some(90.0)));
+//! # anyhow::Ok(())
+//! ```
 
 mod balance;
 mod blockers;
+mod calls;
 mod command;
 mod costs;
 mod ledger;
-mod measured;
 mod remarks;
 mod roofs;
+mod time_in_mpi;
 
-pub use command::Diagnose;
-pub use ledger::Ledger;
+pub(crate) use command::Diagnose;
 
 use serde::Serialize;
 
 use crate::output::number::{percent, seconds};
 use crate::run::Run;
 use crate::study::machine::hold::Held;
+use ledger::Ledger;
 
 /// Timings repeat within about this share, so a finding with less at stake is not worth the reading.
-pub const LEAST_SHARE: f64 = 0.05;
+const LEAST_SHARE: f64 = 0.05;
 
 /// What is wrong with one run.
 #[derive(Clone, Debug, Serialize)]
@@ -40,7 +47,7 @@ pub struct Diagnosis {
     pub remarks: Vec<String>,
     /// The run beside a machine, if one was given.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub machine: Option<Held>,
+    machine: Option<Held>,
 }
 
 /// One thing that is wrong.
@@ -58,6 +65,19 @@ pub struct Finding {
     pub advice: String,
 }
 
+impl Finding {
+    fn new(
+        rule: &'static str,
+        title: &str,
+        seconds: f64,
+        evidence: Vec<String>,
+        advice: &str,
+    ) -> Self {
+        let (title, advice) = (title.to_owned(), advice.to_owned());
+        Self { rule, title, seconds: Some(seconds), evidence, advice }
+    }
+}
+
 impl Diagnosis {
     /// Applies every rule to `run`.
     pub fn new(run: &Run) -> Self {
@@ -65,15 +85,15 @@ impl Diagnosis {
     }
 
     /// The same, with the rules that need the run held against a machine.
-    pub fn on_machine(run: &Run, machine: Option<Held>) -> Self {
+    pub(crate) fn on_machine(run: &Run, machine: Option<Held>) -> Self {
         // The rules that name a cause go first, and so get the seconds that several could claim.
         let mut ledger = Ledger::new(run);
         let mut findings = costs::specific(&mut ledger);
-        findings.extend(match run.report.as_deref().filter(|report| report.measured.mpi) {
-            Some(report) => measured::time_in_mpi(&mut ledger, report),
-            None => balance::from_table(&mut ledger),
+        findings.extend(match time_in_mpi::is_measured(run) {
+            true => time_in_mpi::findings(&mut ledger),
+            false => balance::from_table(&mut ledger),
         });
-        findings.extend(run.report.iter().flat_map(|report| measured::calls(&mut ledger, report)));
+        findings.extend(calls::findings(&mut ledger));
         findings.extend(costs::setup(&mut ledger));
         findings.extend(machine.as_ref().and_then(|held| roofs::under_roof(&mut ledger, held)));
         findings.sort_by(|a, b| b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0)));
@@ -93,7 +113,7 @@ impl Diagnosis {
     }
 
     /// Such as `12.0 s at stake (30%)`.
-    pub fn stake(&self, finding: &Finding) -> Option<String> {
+    pub(crate) fn stake(&self, finding: &Finding) -> Option<String> {
         let at_stake = finding.seconds?;
         let share = self
             .time
@@ -103,10 +123,10 @@ impl Diagnosis {
     }
 
     /// What to say of a run with no findings.
-    pub fn all_clear(&self) -> Option<String> {
-        let least = percent(LEAST_SHARE);
+    pub(crate) fn all_clear(&self) -> Option<String> {
+        let least = 100.0 * LEAST_SHARE;
         self.findings.is_empty().then(|| {
-            format!("No findings: nothing that this log shows has {least} of the run at stake.")
+            format!("No findings: nothing that this log shows has {least}% of the run at stake.")
         })
     }
 }

@@ -6,6 +6,7 @@ use super::{Finding, Ledger};
 use crate::nesting::Row;
 use crate::output::number::{bytes, count, percent};
 use crate::output::safe;
+use crate::run::warnings::Topic;
 use crate::run::{Run, Source, Stage};
 
 /// With fewer unknowns on a rank, more ranks rarely pay.
@@ -25,12 +26,10 @@ pub fn all(ledger: &Ledger, findings: &mut [Finding]) -> Vec<String> {
     }
     remarks.extend([untimed(ledger), iterations(ledger)].into_iter().flatten());
     remarks.extend(run.report.iter().flat_map(|report| from_report(report)));
-    let is_a_finding = |warning: &&String| {
-        ["debugging option", "DEBUG BUILD", "than cores", "PARTIAL REPORT", "Where the ranks stood"]
-            .iter()
-            .any(|words| warning.contains(words))
-    };
-    remarks.extend(run.warnings.iter().filter(|warning| !is_a_finding(warning)).cloned());
+    // The other topics are findings.
+    let is_remark =
+        |warning: &&String| matches!(Topic::of(warning), Topic::Filtered | Topic::Other);
+    remarks.extend(run.warnings.iter().filter(is_remark).cloned());
     remarks.extend(unchecked(run));
     remarks
 }
@@ -83,15 +82,16 @@ fn untimed_in<'a>(ledger: &Ledger<'a>, stage: &'a Stage) -> Option<f64> {
 fn untimed(ledger: &Ledger) -> Option<String> {
     const SHARE: f64 = 0.4;
     let run = ledger.run;
-    let is_whole = run.notes.is_empty()
-        && !run.warnings.iter().any(|warning| warning.ends_with("rows are shown."));
+    let is_whole = !run.may_lack_rows();
+    // The barriers of --log-sync are in no event, but the log does say what they are.
+    let synced = |stage: &Stage| stage.events.iter().filter_map(|row| row.sync_time).sum::<f64>();
     let large = run
         .stages
         .iter()
         .filter(|stage| is_whole && stage.work.time.mean >= Some(SHARE * ledger.time))
         .take(3);
     let (stage, time) = large
-        .filter_map(|stage| Some((stage, untimed_in(ledger, stage)?)))
+        .filter_map(|stage| Some((stage, untimed_in(ledger, stage)? - synced(stage))))
         .max_by(|a, b| a.1.total_cmp(&b.1))?;
     ledger.reaches(time, SHARE).then(|| {
         format!("About {} is in no event of {}, so the log can't say what it is. Put events around that code.", ledger.amount(time), safe::name(&stage.name))
@@ -152,7 +152,7 @@ fn unchecked(run: &Run) -> Option<String> {
         _ if untimed > 0 && run.events().any(|(_, event)| event.gpu.is_some()) => {
             Some("Most events have no time, as the GPU ran behind them, so their balance was not checked. Rerun with -log_view_gpu_time.")
         }
-        _ if !run.notes.is_empty() => Some("Not all of the log could be read, so findings may be missing."),
+        _ if run.has_unread_lines() => Some("Not all of the log could be read, so findings may be missing."),
         _ => None,
     }
     .map(Into::into)

@@ -45,13 +45,9 @@ pub fn under_roof(ledger: &mut Ledger, held: &Held) -> Option<Finding> {
         };
         computing(row).map(describe).unwrap_or_default()
     });
-    Some(Finding {
-        rule: "under_roof",
-        title: "Kernels run far under the machine's roof".to_owned(),
-        seconds: Some(ledger.claim(&stakes, 2.0 * LEAST_SHARE)?),
-        evidence,
-        advice: "Check that ranks are bound and spread over the sockets, and that the build uses the processor's vectors. \
-                 Then look for scattered access, which a better ordering cures, and for calls too short to fill the pipeline."
-            .to_owned(),
-    })
+    let advice = "Check that ranks are bound and spread over the sockets, and that the build uses the processor's vectors. \
+                  Then look for scattered access, which a better ordering cures, and for calls too short to fill the pipeline.";
+    let (title, lost) =
+        ("Kernels run far under the machine's roof", ledger.claim(&stakes, 2.0 * LEAST_SHARE)?);
+    Some(Finding::new("under_roof", title, lost, evidence, advice))
 }

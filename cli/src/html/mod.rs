@@ -1,6 +1,6 @@
 //! Pages and plots.
 //!
-//! [`show`], [`compare`] and [`scale`] turn plain values into a [`Page`], which renders as one file
+//! [`show`], [`compare`] and [`scale`] turn plain values into a [`page::Page`], which renders as one file
 //! that needs no network, and whose plots can be saved as SVG.
 
 mod compare;
@@ -11,6 +11,5 @@ mod show;
 mod svg;
 
 pub use compare::compare;
-pub use page::Page;
 pub use scale::scale;
 pub use show::show;

@@ -12,7 +12,8 @@
 mod exact;
 mod folded;
 mod folder;
-pub mod limits;
+mod json;
+pub(crate) mod limits;
 mod petsc_csv;
 mod report;
 mod scan;
@@ -20,7 +21,8 @@ mod sections;
 mod signs;
 mod text;
 
-pub use report::{Saved, run_of_report};
+pub(crate) use json::{RUNS_FORMAT, RUNS_VERSION};
+pub use report::run_of_report;
 pub(crate) use text::END;
 
 use std::ffi::OsStr;
@@ -38,16 +40,8 @@ pub fn read(argument: impl AsRef<OsStr>) -> Result<Vec<Run>> {
     Reader::default().read(argument)
 }
 
-/// The one run that `argument` names. It is an error if there are several.
-pub fn read_one(argument: impl AsRef<OsStr>) -> Result<Run> {
-    let mut runs = read(&argument)?;
-    let name = argument.as_ref().display();
-    ensure!(runs.len() == 1, "{name} holds {} runs; pick one, as in {name}#1", runs.len());
-    Ok(runs.remove(0))
-}
-
 /// Tells the user, on standard error, what could not be read of these runs.
-pub fn warn_of_notes<'a>(runs: impl IntoIterator<Item = &'a Run>) {
+pub(crate) fn warn_of_notes<'a>(runs: impl IntoIterator<Item = &'a Run>) {
     for run in runs {
         for note in &run.notes {
             output::warn(&format!("{}: {note}", run.origin.label).replace('\n', r"\n"));
@@ -65,7 +59,7 @@ pub struct Reader {
 
 /// The error for an input that is readable but holds no log.
 #[derive(Debug)]
-pub struct NoLog(&'static str);
+pub(crate) struct NoLog(&'static str);
 
 impl std::fmt::Display for NoLog {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
@@ -119,7 +113,8 @@ impl Reader {
         let label = path.display().to_string();
         let read = || {
             if path.is_dir() {
-                return Ok(labelled(vec![report::from_snapshots(path)?], &label));
+                let report = flopsheet::Report::from_ranks_folder(path)?;
+                return Ok(labelled(vec![run_of_report(report)], &label));
             }
             let file = File::open(path)?;
             let size = Some(file.metadata()?.len()).filter(|&size| size > 0);

@@ -1,87 +1,22 @@
-//! flopsheet's own JSON and `.ranks` folders, and the JSON that `show` writes.
+//! A report of flopsheet's as a run.
 
-use std::borrow::Cow;
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
 use flopsheet::Report;
 use flopsheet::report::{self, CallKind, EventRow, MAIN_STAGE, StageRow, Stat};
-use memchr::memmem;
-use serde::{Deserialize, Serialize};
 
-use super::exact;
+use super::{exact, text};
 use crate::run::{
-    About, Call, Event, Figure, Latency, Objects, Run, Setting, Source, Stage, Totals, Work,
+    About, Call, CallLengths, Efficiency, Event, Figure, Latency, Note, OTHER_THREADS, Objects,
+    Run, Setting, Source, Split, Stage, Totals, Work,
 };
-use crate::study::machine::hold::Held;
-
-const FORMAT: &str = "flopsheet-runs";
-const VERSION: u32 = 1;
-
-/// Runs as `show --format json` writes them, which can be read back.
-#[derive(Serialize, Deserialize)]
-pub struct Saved<'a> {
-    format: String,
-    version: u32,
-    runs: Cow<'a, [Run]>,
-    /// Each run beside a machine. It follows from the runs, so it is not read back.
-    #[serde(skip_deserializing, skip_serializing_if = "<[_]>::is_empty")]
-    machine: &'a [Held],
-}
-
-impl<'a> Saved<'a> {
-    /// These runs, ready to be written.
-    pub fn new(runs: &'a [Run], machine: &'a [Held]) -> Self {
-        Self { format: FORMAT.to_owned(), version: VERSION, runs: runs.into(), machine }
-    }
-}
-
-/// Whether an input that starts so is JSON of ours, and not job output that begins with a brace.
-pub fn is_json(start: &[u8]) -> bool {
-    let has = |mark: &str| memmem::find(start, mark.as_bytes()).is_some();
-    // A tool that sorts keys puts `data` before `format`.
-    start.trim_ascii_start().starts_with(b"{") && (has("\"flopsheet-") || has("\"empty_message\""))
-}
-
-/// The runs in a JSON file.
-pub fn from_json(text: &str) -> Result<Vec<Run>> {
-    let start = &text[..text.floor_char_boundary(256)];
-    if !start.contains(FORMAT) {
-        return Ok(vec![run_of_report(Report::from_json(text)?)]);
-    }
-    let saved: Saved = serde_json::from_str(text).context("not a whole file of runs")?;
-    ensure!(
-        saved.version <= VERSION,
-        "this file has format version {}, and this flopsheet reads up to {VERSION}; update flopsheet",
-        saved.version
-    );
-    ensure!(!saved.runs.is_empty(), "this file lists no runs");
-    for run in saved.runs.iter() {
-        let is_ordered = run
-            .calls
-            .iter()
-            .enumerate()
-            .all(|(at, call)| call.parent.is_none_or(|parent| parent < at));
-        ensure!(is_ordered, "damaged: a call comes before its parent");
-        if let Some(report) = &run.report {
-            // The library checks a report only as it reads one.
-            Report::from_json(&report.to_json())?;
-        }
-    }
-    Ok(saved.runs.into_owned())
-}
-
-/// The run whose ranks saved their snapshots in `folder`.
-pub fn from_snapshots(folder: &Path) -> Result<Run> {
-    Ok(run_of_report(Report::from_ranks_folder(folder)?))
-}
 
 /// A report as a run, which keeps it in [`Run::report`].
 pub fn run_of_report(report: Report) -> Run {
     let ranks = report.present.len().max(1);
     let costs = &report.costs;
-    let mut warnings: Vec<String> = report.doubts().iter().map(ToString::to_string).collect();
+    let mut warnings = why_partial(&report);
+    warnings.extend(report.doubts().iter().map(ToString::to_string));
     warnings.extend(report.notices.iter().map(ToString::to_string));
     let mut run = Run {
         about: about(&report),
@@ -94,9 +29,11 @@ pub fn run_of_report(report: Report) -> Run {
         calls: report.profile.calls.iter().map(|node| call(&report, node)).collect(),
         latency: Latency {
             clock: Some(costs.clock),
+            probe: Some(costs.probe),
             barrier: costs.barrier,
             empty_message: costs.empty_message,
         },
+        profiler_share: Some(report.profiler_share()),
         warnings,
         ..Run::default()
     };
@@ -111,10 +48,25 @@ pub fn run_of_report(report: Report) -> Run {
     let missing = report.missing();
     if !missing.is_empty() {
         let text = format!("there are no figures from ranks {missing} of {}", report.ranks);
-        run.notes.push(crate::run::Note { line: None, text });
+        run.notes.push(Note { line: None, text });
     }
     run.report = Some(Box::new(report));
     run
+}
+
+/// The library words this only in its text, so that is written without the figures and read back.
+fn why_partial(report: &Report) -> Vec<String> {
+    if !report.is_partial() {
+        return Vec::new();
+    }
+    let bare = Report {
+        ranks: report.ranks,
+        present: report.present.clone(),
+        causes: report.causes.clone(),
+        standings: report.standings.clone(),
+        ..Report::default()
+    };
+    text::warnings_in_header(&bare.to_string())
 }
 
 fn about(report: &Report) -> About {
@@ -177,14 +129,36 @@ fn work(report: &Report, count: &Stat, work: &report::Work<Stat>) -> Work {
         messages: mpi(work.messages.sum),
         message_length: mpi(exact::quotient(work.message_bytes.sum, work.messages.sum)),
         reductions: mpi(report.mean(work.reductions.sum)),
+        split: None,
     }
+}
+
+fn split(
+    report: &Report,
+    work: &report::Work<Stat>,
+    collectives: &[report::CollectiveUse],
+) -> Option<Split> {
+    (report.measured.mpi && report.ranks > 1).then(|| {
+        let report::TimeSplit { compute, waiting, transfer, unsplit } =
+            report.time_split(work, collectives);
+        Split { compute, waiting, transfer, other: unsplit }
+    })
 }
 
 fn stage(report: &Report, number: u32, row: &StageRow<Stat>) -> Stage {
     let event = |row: &EventRow<Stat>| Event {
         name: row.name.clone(),
-        work: work(report, &row.count, &row.work),
+        work: Work {
+            split: split(report, &row.work, &row.collectives),
+            ..work(report, &row.count, &row.work)
+        },
         sync_time: report.measured.sync.then_some(row.sync_time.max),
+        slowest: (report.ranks > 1).then(|| row.slowest.clone()),
+        call_lengths: (row.call_times.calls > 0.0).then(|| CallLengths {
+            shortest: row.call_times.shortest,
+            mean: row.call_times.mean(),
+            longest: row.call_times.longest,
+        }),
         ..Event::default()
     };
     let objects = |row: &report::ObjectRow<Stat>| Objects {
@@ -192,10 +166,16 @@ fn stage(report: &Report, number: u32, row: &StageRow<Stat>) -> Stage {
         created: row.created.sum,
         destroyed: row.destroyed.sum,
     };
+    let split = split(report, &row.work, &row.collectives);
+    let efficiency = split.and(report.efficiency(&row.work, &row.compute_time));
     Stage {
         name: row.name.clone(),
         number: Some(number),
-        work: work(report, &row.count, &row.work),
+        work: Work { split, ..work(report, &row.count, &row.work) },
+        efficiency: efficiency.map(|pop| Efficiency {
+            load_balance: pop.load_balance,
+            communication: pop.communication,
+        }),
         events: row.events.iter().map(event).collect(),
         objects: row.objects.iter().map(objects).collect(),
         ..Stage::default()
@@ -205,7 +185,7 @@ fn stage(report: &Report, number: u32, row: &StageRow<Stat>) -> Stage {
 fn call(report: &Report, node: &report::CallNode<Stat>) -> Call {
     let name = match node.kind {
         CallKind::MainThread => MAIN_STAGE,
-        CallKind::OtherThreads => crate::run::OTHER_THREADS,
+        CallKind::OtherThreads => OTHER_THREADS,
         CallKind::Stage | CallKind::Event => &node.name,
     };
     Call {

@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 
 use super::sections::Sections;
 use super::signs::may_hold_log;
-use super::{NoLog, limits, report};
+use super::{NoLog, json, limits};
 use crate::run::Run;
 
 /// Small enough to stay in the cache while it is searched several times.
@@ -29,14 +29,14 @@ pub fn runs(
     let mut buffer = Vec::with_capacity(2 * BLOCK);
     let mut fill = |buffer: &mut Vec<u8>, most: u64| input.by_ref().take(most).read_to_end(buffer);
     let mut fresh = fill(&mut buffer, BLOCK as u64)?;
-    if report::is_json(&buffer) {
+    if json::is_ours(&buffer) {
         fill(&mut buffer, limits::JSON_BYTES)?;
         ensure!(
             buffer.len() as u64 <= limits::JSON_BYTES,
             "larger than the limit of {} GiB for JSON; save the run without --log-per-rank",
             limits::JSON_BYTES >> 30
         );
-        return report::from_json(&String::from_utf8_lossy(&buffer));
+        return json::runs(&String::from_utf8_lossy(&buffer));
     }
     let no_log = why_no_log(&buffer);
     let (mut sections, mut matches) = (Sections::default(), Vec::new());

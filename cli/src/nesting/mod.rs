@@ -154,3 +154,27 @@ fn spans_stages((stage, event): Row) -> bool {
         || event.of_stage.time > Some(101.0)
         || shares.is_some_and(|(event, stage)| event > stage + 1.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nesting_comes_from_a_tree_from_names_or_from_shares() {
+        let stacks = include_str!("../../tests/fixtures/stacks.folded");
+        let table = include_str!("../../tests/fixtures/old-layout.txt");
+        for (log, outer, inner, contains) in [
+            (stacks, "PC Apply 2", "MatMult", true),
+            (stacks, "PC Apply 2", "KSPSolve", false),
+            (table, "KSPSolve", "VecNorm", true),
+            (table, "MatMult", "VecNorm", false),
+            (table, "KSPSolve", "Level 2", true),
+            (table, "MatMult", "Level 2", false),
+        ] {
+            let run = &crate::input::Reader::default().bytes(log.as_bytes(), "log").unwrap()[0];
+            let row = |name: &str| run.events().find(|row| row.1.name == name).unwrap();
+            let found = Nesting::new(run).contains(row(outer), row(inner));
+            assert_eq!(found, contains, "{inner} in {outer}");
+        }
+    }
+}

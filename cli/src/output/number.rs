@@ -18,11 +18,6 @@ pub fn full(value: Option<f64>) -> String {
 }
 
 /// At least three significant digits, with an exponent only where the number is extreme.
-///
-/// ```
-/// use flopsheet_cli::output::number::short;
-/// assert_eq!([short(1234.5), short(0.012345), short(4.2e9)], ["1234", "0.0123", "4.20e9"]);
-/// ```
 pub fn short(value: f64) -> String {
     let size = value.abs();
     if size == 0.0 {
@@ -83,4 +78,12 @@ pub fn percent(fraction: f64) -> String {
 /// `count` and a noun, in the plural unless there is one.
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn short_numbers_keep_three_digits() {
+        assert_eq!([1234.5, 0.012345, 4.2e9].map(super::short), ["1234", "0.0123", "4.20e9"]);
+    }
 }

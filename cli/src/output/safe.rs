@@ -15,10 +15,6 @@ pub fn name(name: &str) -> String {
 }
 
 /// With nothing left that Markdown, or a forge that renders it, would take for markup or a link.
-///
-/// ```
-/// assert_eq!(flopsheet_cli::output::safe::markdown("a|<b>"), r"a\|\<b\>");
-/// ```
 pub fn markdown(text: &str) -> String {
     let text = terminal(text);
     let mut safe = String::with_capacity(text.len());

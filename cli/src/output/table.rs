@@ -7,12 +7,6 @@ use tabled::settings::{Alignment, Padding, Style};
 use super::safe;
 
 /// A header and rows. Cells are given raw; each format makes them safe in its own way.
-///
-/// ```
-/// let mut table = flopsheet_cli::output::Table::new(["Event", "Time"]);
-/// table.row(["MatMult", "1.5"]);
-/// assert_eq!(table.text(), "Event    Time\nMatMult   1.5\n");
-/// ```
 #[derive(Clone, Debug)]
 pub struct Table {
     rows: Vec<Vec<String>>,
@@ -104,5 +98,17 @@ impl Table {
         }
         let bytes = writer.into_inner().expect("the rows went to memory");
         String::from_utf8(bytes).expect("the cells were text")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_format_aligns_and_escapes_in_its_own_way() {
+        let mut table = super::Table::new(["Event", "Time"]);
+        table.row(["=a|<b>", "1.5"]);
+        assert_eq!(table.text(), "Event   Time\n=a|<b>   1.5\n");
+        assert_eq!(table.markdown(), "| Event | Time |\n| :-- | --: |\n| =a\\|\\<b\\> | 1.5 |\n");
+        assert_eq!(table.csv(), "Event,Time\n'=a|<b>,1.5\n");
     }
 }

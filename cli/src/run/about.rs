@@ -63,6 +63,8 @@ pub struct About {
     pub debug_build: Option<bool>,
     /// From `set_problem_size`.
     pub problem_size: Option<f64>,
+    /// The program's arguments, where the source has them as they were given.
+    pub arguments: Option<Vec<String>>,
     /// The options, named with their dashes. `None` where the source doesn't list them.
     pub options: Option<Vec<Setting>>,
     /// Compilers, configure options, libraries and the machine.
@@ -72,8 +74,13 @@ pub struct About {
 }
 
 impl About {
+    /// Whether flopsheet measured the run. `show` writes PETSc's logs in our layout too.
+    pub(crate) fn is_ours(&self) -> bool {
+        self.version.as_ref().is_some_and(|version| version.starts_with("flopsheet"))
+    }
+
     /// Takes the options from a command's arguments: `-name value`, `--name=value`, and bare words.
-    pub fn set_arguments(&mut self, arguments: &[String]) {
+    pub(crate) fn set_arguments(&mut self, arguments: &[String]) {
         let is_name =
             |word: &str| word.starts_with('-') && word.len() > 1 && word.parse::<f64>().is_err();
         let mut options: Vec<Setting> = Vec::new();
@@ -86,9 +93,9 @@ impl About {
                 (_, Some(last)) if wants_value && !is_name(word) => last.value.clone_from(word),
                 _ => options.push(Setting::new(word, "")),
             }
-            wants_value = is_name(word) && !word.contains('=');
+            wants_value = is_name(word) && !word.contains('=') && word != "--log-summary";
         }
-        self.options = Some(options);
+        (self.arguments, self.options) = (Some(arguments.to_vec()), Some(options));
     }
 
     /// The value of the option `name`, given with or without its dashes.
@@ -109,8 +116,7 @@ pub struct Setting {
 }
 
 impl Setting {
-    /// Makes one.
-    pub fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
+    pub(crate) fn new(name: impl Into<String>, value: impl Into<String>) -> Self {
         Self { name: name.into(), value: value.into() }
     }
 }
@@ -120,6 +126,8 @@ impl Setting {
 pub struct Latency {
     /// One read of the clock.
     pub clock: Option<f64>,
+    /// An event's begin and end.
+    pub probe: Option<f64>,
     /// A barrier over all ranks.
     pub barrier: Option<f64>,
     /// An empty message, one way.
@@ -129,15 +137,14 @@ pub struct Latency {
 /// Something in the input that could not be read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Note {
-    /// The line, counted from 1.
+    /// The line, counted from 1. `None` for what is wrong with a folder.
     pub line: Option<u64>,
     /// What was wrong, and what became of it.
     pub text: String,
 }
 
 impl Note {
-    /// A note about one line.
-    pub fn at(line: u64, text: impl Into<String>) -> Self {
+    pub(crate) fn at(line: u64, text: impl Into<String>) -> Self {
         Self { line: Some(line), text: text.into() }
     }
 }

@@ -5,11 +5,18 @@
 
 mod about;
 mod calls;
+mod copies;
+mod figure;
 mod rows;
+pub(crate) mod warnings;
 
 pub use about::{About, Latency, Note, Origin, Setting, Source};
-pub use calls::{Call, OTHER_THREADS, depth_first, stages_of};
-pub use rows::{Event, Figure, Gpu, Memory, Objects, Shares, Stage, UNKNOWN_STAGE, Work};
+pub use calls::{Call, OTHER_THREADS};
+pub(crate) use calls::{depth_first, stages_of};
+pub use figure::Figure;
+pub use rows::{
+    CallLengths, Efficiency, Event, Gpu, Memory, Objects, Shares, Split, Stage, UNKNOWN_STAGE, Work,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -30,12 +37,14 @@ pub struct Run {
     pub calls: Vec<Call>,
     /// What the clock and the network cost.
     pub latency: Latency,
+    /// The estimated share of the run, from 0 to 1, that went to flopsheet's own probes.
+    pub profiler_share: Option<f64>,
     /// The warnings that the profiler itself printed.
     pub warnings: Vec<String>,
-    /// What could not be read, by line.
+    /// What could not be read.
     pub notes: Vec<Note>,
     /// All that flopsheet recorded, where the source was its JSON or a `.ranks` folder.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub report: Option<Box<flopsheet::Report>>,
 }
 
@@ -67,10 +76,9 @@ impl Run {
     }
 
     /// The threads that a rank kept busy. A main thread that only waits for its workers takes no core.
-    pub fn busy_threads(&self) -> Option<u32> {
-        let host = self.report.as_ref().and_then(|report| report.hosts.listed.first());
-        let threads = host.map(|host| host.busy_threads.div_ceil(host.ranks.max(1)));
-        threads.or(self.about.threads).filter(|&threads| threads > 0)
+    pub(crate) fn busy_threads(&self) -> Option<u32> {
+        let waiting = u32::from(self.about.is_ours());
+        self.about.threads.map(|threads| threads.saturating_sub(waiting).max(1))
     }
 
     /// The first stage of this name.

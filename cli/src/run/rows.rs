@@ -2,82 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 /// The name given to the stage of rows that were pasted without their `Event Stage` line.
 pub const UNKNOWN_STAGE: &str = "(unknown stage)";
-
-/// One figure over ranks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Figure {
-    /// The greatest on any rank.
-    pub max: Option<f64>,
-    /// `max / min`: infinite where some rank had none, and zero where all had none.
-    #[serde(with = "ratio")]
-    pub ratio: Option<f64>,
-    /// The mean over ranks.
-    pub mean: Option<f64>,
-    /// The sum over ranks.
-    pub sum: Option<f64>,
-}
-
-impl Figure {
-    /// A figure as a table prints it. PETSc's ratio of `0.0`, some rank had none, becomes infinite.
-    pub fn printed(max: Option<f64>, ratio: Option<f64>) -> Self {
-        let some_had_none = ratio == Some(0.0) && max.is_some_and(|max| max > 0.0);
-        let ratio = if some_had_none { Some(f64::INFINITY) } else { ratio };
-        Self { max, ratio, ..Self::default() }
-    }
-
-    /// A figure known in full, over `ranks` ranks.
-    pub fn exact(stat: &flopsheet::report::Stat, ranks: u32) -> Self {
-        let mean = stat.sum / f64::from(ranks.max(1));
-        let (max, ratio) = (Some(stat.max), Some(stat.ratio()));
-        Self { max, ratio, mean: Some(mean), sum: Some(stat.sum) }
-    }
-
-    /// The least on any rank, to the digits of the ratio.
-    pub fn min(&self) -> Option<f64> {
-        let (max, ratio) = self.max.zip(self.ratio)?;
-        Some(if ratio > 0.0 { max / ratio } else { 0.0 })
-    }
-
-    /// The maximum or, where the source lacks it, the mean.
-    pub fn largest(&self) -> Option<f64> {
-        self.max.or(self.mean)
-    }
-}
-
-/// JSON has no infinity, so an infinite ratio is the string `"inf"` there.
-mod ratio {
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    #[derive(Serialize, Deserialize)]
-    enum Infinite {
-        #[serde(rename = "inf")]
-        Inf,
-    }
-
-    #[derive(Serialize, Deserialize)]
-    #[serde(untagged)]
-    enum Ratio {
-        Finite(f64),
-        Infinite(Infinite),
-    }
-
-    pub fn serialize<S: Serializer>(ratio: &Option<f64>, to: S) -> Result<S::Ok, S::Error> {
-        let wrap = |ratio: f64| match ratio.is_infinite() {
-            true => Ratio::Infinite(Infinite::Inf),
-            false => Ratio::Finite(ratio),
-        };
-        ratio.map(wrap).serialize(to)
-    }
-
-    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<f64>, D::Error> {
-        Ok(Option::deserialize(from)?.map(|ratio| match ratio {
-            Ratio::Finite(ratio) => ratio,
-            Ratio::Infinite(_) => f64::INFINITY,
-        }))
-    }
-}
 
 /// Time and what was done in it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -96,6 +24,43 @@ pub struct Work {
     pub message_length: Option<f64>,
     /// Reductions, as a mean over ranks.
     pub reductions: Option<f64>,
+    /// Where its time went, if flopsheet measured that on several ranks. Its text has this for
+    /// the stages, and for the events with most time in MPI.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
+}
+
+/// Mean seconds over ranks, in four parts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Split {
+    /// Outside MPI.
+    pub compute: f64,
+    /// In collectives, waiting for other ranks to arrive.
+    pub waiting: f64,
+    /// In collectives, moving data.
+    pub transfer: f64,
+    /// In point-to-point and all other MPI calls.
+    pub other: f64,
+}
+
+/// The two factors of a stage's parallel efficiency, each from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Efficiency {
+    /// Mean over maximum of the time outside MPI.
+    pub load_balance: f64,
+    /// The maximum time outside MPI, over the time.
+    pub communication: f64,
+}
+
+/// The seconds of an event's single calls, over all ranks and threads.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CallLengths {
+    /// The shortest.
+    pub shortest: f64,
+    /// Their mean.
+    pub mean: f64,
+    /// The longest.
+    pub longest: f64,
 }
 
 impl Work {
@@ -122,7 +87,7 @@ pub struct Shares {
 
 impl Shares {
     /// From the five columns, in the table's order.
-    pub fn from_columns(
+    pub(crate) fn from_columns(
         [time, flops, messages, message_bytes, reductions]: [Option<f64>; 5],
     ) -> Self {
         Self { time, flops, messages, message_bytes, reductions }
@@ -145,7 +110,10 @@ pub struct Stage {
     pub work: Work,
     /// Its share of the run.
     pub of_run: Shares,
-    /// Its events. An event includes those inside it: see [`crate::nesting`].
+    /// Its efficiencies, where `work` has a split.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub efficiency: Option<Efficiency>,
+    /// Its events. An event includes those inside it, so their times don't add up.
     pub events: Vec<Event>,
     /// Objects created and destroyed in it.
     pub objects: Vec<Objects>,
@@ -172,13 +140,19 @@ pub struct Event {
     /// Millions of flops summed over ranks, over the greatest time.
     pub mflops: Option<f64>,
     /// The greatest seconds in the barriers that `--log-sync` put before it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sync_time: Option<f64>,
+    /// The rank with the most time, in a run of several.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slowest: Option<flopsheet::report::Place>,
+    /// The lengths of its single calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_lengths: Option<CallLengths>,
     /// Its memory columns.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub memory: Option<Memory>,
     /// Its GPU columns.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub gpu: Option<Gpu>,
 }
 

@@ -6,7 +6,8 @@ use super::table::command_line;
 use super::{Selection, SortKey};
 use crate::output::number::{bytes, count, known, plural, seconds, short};
 use crate::output::{Table, safe, wrap};
-use crate::run::Run;
+use crate::run::warnings::{DEBUG_BUILD, Topic};
+use crate::run::{Run, Stage};
 
 const WIDTH: usize = 72;
 const MOST_EVENTS: usize = 12;
@@ -39,14 +40,8 @@ pub fn summary(run: &Run) -> Vec<String> {
         work.join(", ")
     )];
     lines.extend(about.version.clone());
-    let is_debug = about.debug_build == Some(true);
-    lines
-        .extend(is_debug.then(|| {
-            "DEBUG BUILD: these times say little about the optimised program.".to_owned()
-        }));
-    lines.extend(
-        run.warnings.iter().filter(|warning| !warning.contains("debugging option")).cloned(),
-    );
+    lines.extend((about.debug_build == Some(true)).then(|| DEBUG_BUILD.to_owned()));
+    lines.extend(run.warnings.iter().filter(|text| Topic::of(text) != Topic::DebugBuild).cloned());
     lines
 }
 
@@ -58,7 +53,7 @@ pub fn render(run: &Run, selection: &Selection) -> String {
         text.extend(lines.iter().take(MOST_COMMAND_LINES).copied());
         text += if lines.len() > MOST_COMMAND_LINES { "  ...\n" } else { "" };
     }
-    let unread = (!run.notes.is_empty()).then(|| "Not all of the log could be read.".to_owned());
+    let unread = run.has_unread_lines().then(|| "Not all of the log could be read.".to_owned());
     text.extend(
         summary(run).into_iter().chain(unread).map(|line| wrap(&safe::terminal(&line), WIDTH, "")),
     );
@@ -73,7 +68,7 @@ fn stages(run: &Run) -> String {
     let mut stages: Vec<_> =
         run.stages.iter().filter_map(|stage| Some((stage.work.time.mean?, stage))).collect();
     stages.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let row = |(time, stage): &(f64, &crate::run::Stage)| {
+    let row = |(time, stage): &(f64, &Stage)| {
         let number = stage.number.map(|number| format!("{number}: ")).unwrap_or_default();
         let shares =
             [stage.of_run.time, stage.of_run.flops, stage.of_run.messages, stage.of_run.reductions];

@@ -7,7 +7,6 @@ mod sheets;
 mod table;
 mod tree;
 
-pub use anonymize::anonymize;
 pub use select::{Selection, SortKey};
 pub use sheets::{Column, columns};
 
@@ -19,7 +18,7 @@ use anyhow::{Result, ensure};
 
 use crate::diagnose::Diagnosis;
 use crate::html;
-use crate::input::{self, Saved};
+use crate::input::{self, RUNS_FORMAT, RUNS_VERSION};
 use crate::output::{self, BOLD, paint, safe};
 use crate::run::{Run, Source};
 use crate::study::machine::{MachineOption, hold::Held};
@@ -37,7 +36,7 @@ Examples:
 /// Print a run: flopsheet's or PETSc's, from a file, a mail or a job's output
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
-pub struct Show {
+pub(crate) struct Show {
     /// A file, a folder, or - for standard input. INPUT#2 picks the second of several runs
     #[arg(value_hint = clap::ValueHint::AnyPath)]
     input: OsString,
@@ -79,8 +78,18 @@ pub enum Format {
     Html,
 }
 
+/// Runs as JSON, which can be read back.
+#[derive(serde::Serialize)]
+struct Saved<'a> {
+    format: &'a str,
+    version: u32,
+    runs: &'a [Run],
+    /// Each run beside a machine. It follows from the runs, so it is not read back.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    machine: &'a [Held],
+}
+
 impl Show {
-    /// Runs it.
     pub fn run(self) -> Result<ExitCode> {
         ensure!(
             !self.brief || self.format == Format::Text,
@@ -88,8 +97,14 @@ impl Show {
         );
         let mut runs = input::read(&self.input)?;
         input::warn_of_notes(&runs);
+        if matches!(self.format, Format::Tree | Format::Csv | Format::Folded) {
+            // These formats have no place to say so.
+            for run in runs.iter().filter(|run| run.is_partial()) {
+                output::warn(&format!("{}: this run didn't finish", run.origin.label));
+            }
+        }
         if self.anonymize {
-            runs = anonymize(&runs)?;
+            runs = anonymize::anonymize(&runs)?;
         }
         let mut held = self.machine.hold(&runs)?;
         ensure!(
@@ -159,7 +174,12 @@ fn render_held(
             _ => table::render(run),
         }),
         Format::Tree => each(&tree::render),
-        Format::Json => output::json(&Saved::new(runs, held))?,
+        Format::Json => output::json(&Saved {
+            format: RUNS_FORMAT,
+            version: RUNS_VERSION,
+            runs,
+            machine: held,
+        })?,
         Format::Csv => sheets::csv(runs, held),
         Format::Markdown => {
             let machine =

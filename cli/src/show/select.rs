@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use regex::{Regex, RegexBuilder};
 
-use crate::run::{Call, Event, Run, Stage};
+use crate::run::{Call, Event, Run, Stage, stages_of, warnings};
 
 /// Stands in the call tree for what the filters took out, so that the times still add up.
 const FILTERED: &str = "(filtered out)";
@@ -85,7 +85,7 @@ fn matcher(patterns: &[String]) -> impl Fn(&str) -> bool + use<> {
 
 impl Selection {
     /// Whether it may take rows out.
-    pub fn filters(&self) -> bool {
+    pub(crate) fn filters(&self) -> bool {
         self.top.is_some()
             || self.min_share.is_some()
             || !self.stage.is_empty()
@@ -126,7 +126,7 @@ impl Selection {
         kept.into_iter().for_each(|(_, at, event)| run.stages[at].events.push(event));
         run.stages.retain(|stage| stage_fits(&stage.name));
         if shown < all {
-            run.warnings.push(format!("Only {shown} of the {all} event rows are shown."));
+            run.warnings.push(warnings::filtered(shown, all));
             run.calls = pruned(run);
         }
         run.report = None;
@@ -137,7 +137,7 @@ impl Selection {
 fn pruned(run: &Run) -> Vec<Call> {
     let rows: HashSet<(&str, &str)> =
         run.events().map(|(stage, event)| (&*stage.name, &*event.name)).collect();
-    let stages = crate::run::stages_of(&run.calls);
+    let stages = stages_of(&run.calls);
     let is_row = |(call, stage): (&Call, &&str)| {
         call.parent.is_none() || rows.contains(&(*stage, &*call.name))
     };

@@ -5,6 +5,7 @@ use flopsheet::render::number::{Fixed, Scientific};
 use crate::input::END;
 use crate::output::number::{UNKNOWN, known};
 use crate::output::{Table, safe};
+use crate::run::warnings::{DEBUG_BUILD, Topic};
 use crate::run::{Event, Figure, Run, Stage};
 
 fn scientific(value: Option<f64>, decimals: usize) -> String {
@@ -26,16 +27,17 @@ pub fn render(run: &Run) -> String {
 
 /// The program and its options, as a shell would take them.
 pub fn command_line(run: &Run) -> Option<String> {
-    let options = run.about.options.iter().flatten();
-    let values =
-        options.flat_map(|option| [&option.name, &option.value]).filter(|word| !word.is_empty());
-    let words: Vec<String> =
-        run.about.program.iter().chain(values).map(|word| quoted(word)).collect();
-    run.about.program.is_some().then(|| words.join(" "))
+    let about = &run.about;
+    let options = about.options.iter().flatten().flat_map(|option| [&option.name, &option.value]);
+    let options = || options.filter(|word| !word.is_empty()).cloned().collect();
+    let arguments = about.arguments.clone().unwrap_or_else(options);
+    let words = [about.program.as_ref()?].into_iter().chain(&arguments);
+    Some(words.map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
 }
 
 fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%[]".contains(c));
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%[]".contains(c));
     shlex::try_quote(word).ok().filter(|_| !is_plain).map_or_else(|| word.to_owned(), Into::into)
 }
 
@@ -45,8 +47,7 @@ fn header(run: &Run) -> String {
         .threads
         .map(|threads| format!(", with threads on each: {threads}"))
         .unwrap_or_default();
-    let is_unsaid = about.debug_build == Some(true)
-        && !run.warnings.iter().any(|warning| warning.contains("debugging"));
+    let is_unsaid = about.debug_build == Some(true) && !run.warns_of(Topic::DebugBuild);
     let items = [
         ("Program:", command_line(run)),
         ("Started:", about.date.clone()),
@@ -58,20 +59,16 @@ fn header(run: &Run) -> String {
         ),
         ("Hosts:", about.host.clone()),
         ("User:", about.user.clone()),
-        ("Profiler:", about.version.clone()),
+        ("Profiler:", Some(about.version.clone().unwrap_or_else(|| "unknown".to_owned()))),
         ("Size:", about.problem_size.map(|size| size.to_string())),
-        (
-            "Note:",
-            is_unsaid.then(|| {
-                "DEBUG BUILD: these times say little about the optimised program.".to_owned()
-            }),
-        ),
+        ("Note:", is_unsaid.then(|| DEBUG_BUILD.to_owned())),
     ];
     let items = items.into_iter().filter_map(|(label, text)| Some((label, text?)));
     let metadata =
         about.metadata.iter().map(|pair| ("Metadata:", format!("{} = {}", pair.name, pair.value)));
     let warnings = run.warnings.iter().map(|warning| ("Note:", warning.clone()));
-    let unread = (!run.notes.is_empty())
+    let unread = run
+        .has_unread_lines()
         .then(|| ("Note:", "Not all of the original log could be read.".to_owned()));
     let lines = items.chain(metadata).chain(warnings).chain(unread);
     let banner = format!("--- flopsheet {} performance summary ---\n", env!("CARGO_PKG_VERSION"));
@@ -284,6 +281,7 @@ fn trailer(run: &Run) -> String {
     let latency = &run.latency;
     let costs = [
         ("a clock read", latency.clock),
+        ("an event", latency.probe),
         ("a barrier", latency.barrier),
         ("an empty message", latency.empty_message),
     ];

@@ -1,3 +1,5 @@
+use flopsheet::Report;
+use flopsheet::report::StageRow;
 use flopsheet_cli::compare::{Comparison, Factor, Presence, Repeats, Verdict};
 use flopsheet_cli::input::run_of_report;
 use flopsheet_cli::run::Run;
@@ -6,7 +8,7 @@ use rand::rngs::StdRng;
 use rand_distr::{Distribution, Normal};
 
 use crate::reports::{Spent, report, work};
-use crate::{OLD, assert_near, flopsheet, read};
+use crate::{FOLDED, OLD, assert_near, flopsheet, read};
 
 fn compare(before: Vec<Run>, after: Vec<Run>) -> Comparison {
     Comparison::new(
@@ -79,7 +81,7 @@ fn each_cause_is_told_from_the_others() {
     let before = report(&[vec![base.clone()], vec![base]]);
     for (factor, ranks, why) in cases {
         let after = report(&ranks.map(|event| vec![event]));
-        for save in [flopsheet::Report::to_json, flopsheet::Report::to_string] {
+        for save in [Report::to_json, Report::to_string] {
             let row = &compare(vec![read(&save(&before))], vec![read(&save(&after))]).events[0];
             let change = &row.changes[0];
             assert_eq!(
@@ -171,4 +173,87 @@ fn the_exit_status_tells_a_regression_from_an_error() {
             .out
             .contains("the noise is unknown")
     );
+}
+
+#[test]
+fn one_overloaded_rank_of_many_is_worse_balance_in_text_too() {
+    let with = |factor: f64| {
+        let mut ranks = vec![vec![work("MatMult", 10.0, 1.0, 1e9)]; 64];
+        ranks[0][0] = work("MatMult", 10.0, factor, factor * 1e9);
+        report(&ranks)
+    };
+    // The bare table has no section on imbalance to give the mean.
+    let table = |report: &Report| flopsheet(&["show", "-"], &report.to_string()).out;
+    for save in [Report::to_json, Report::to_string, table] {
+        let side = |factor| vec![read(&save(&with(factor)))];
+        let causes = &compare(side(1.0), side(2.0)).events[0].changes[0].causes;
+        assert_eq!(causes[0].factor, Factor::Balance);
+        assert_near(causes[0].ratio, 2.0 * 64.0 / 65.0, 0.01);
+    }
+}
+
+/// Saves each of `files` in a new folder.
+fn folder_of(files: &[(&str, String)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+#[test]
+fn a_killed_job_is_not_faster_and_passes_no_check() {
+    let lasting = |seconds| report(&[vec![work("Step", 1.0, seconds, 0.0)]]);
+    let whole = [10.0, 10.1, 10.2].map(|seconds| lasting(seconds).to_json());
+    let whole =
+        folder_of(&[("1", whole[0].clone()), ("2", whole[1].clone()), ("3", whole[2].clone())]);
+    let whole = whole.path().to_str().unwrap();
+    let mut killed = lasting(1.0);
+    killed.causes.push(("SIGTERM".to_owned(), killed.present.clone()));
+    for saved in [killed.to_json(), killed.to_string()] {
+        let compare = |more: &[&str]| flopsheet(&[&["compare", whole, "-"], more].concat(), &saved);
+        let text = compare(&[]).out;
+        assert!(text.contains("didn't finish") && !text.contains(" faster,"), "{text}");
+        let sheet = compare(&["--format", "csv"]);
+        assert!(sheet.err.contains("didn't finish") && !sheet.out.contains("faster"));
+        assert_eq!(compare(&["--fail-above", "5%"]).status, 2);
+        for format in ["text", "tree", "json", "csv", "markdown", "folded"] {
+            let shown = flopsheet(&["show", "-", "--top", "1", "--format", format], &saved);
+            assert!(shown.out.contains("SIGTERM") || shown.err.contains("didn't finish"));
+        }
+    }
+}
+
+#[test]
+fn stacks_are_not_judged_against_a_run_with_stages() {
+    let folder = folder_of(&[("stacks", FOLDED.to_owned())]);
+    let stacks = folder.path().to_str().unwrap();
+    let status = |log| flopsheet(&["compare", stacks, "-", "--fail-above", "5%"], log).status;
+    assert_eq!([status(FOLDED), status(OLD)], [0, 2]);
+}
+
+#[test]
+fn a_snapshot_or_a_text_with_a_hidden_stage_is_no_repeat_of_its_report() {
+    let lasting = |seconds| {
+        let mut report = report(&[vec![work("Step", 1.0, seconds, 0.0)]]);
+        let hidden = StageRow { name: "Warm".to_owned(), ..report.profile.stages[0].clone() };
+        report.profile.stages.push(StageRow { hidden: true, ..hidden });
+        report.run.id = "one run".to_owned();
+        report
+    };
+    let (mut early, whole) = (lasting(1.0), lasting(2.0));
+    early.causes.push(("--log-every".to_owned(), early.present.clone()));
+    let runs = [early.to_json(), whole.to_json(), whole.to_string()].map(|saved| read(&saved));
+    let repeats = Repeats::new("a", runs.into()).unwrap();
+    assert_eq!(repeats.runs().iter().map(Run::time).collect::<Vec<_>>(), [Some(2.0)]);
+}
+
+#[test]
+fn other_files_in_a_folder_say_nothing_of_its_logs() {
+    let machine = r#"{"format": "flopsheet-machine", "version": 1}"#.to_owned();
+    let folder = folder_of(&[("job", OLD.to_owned()), ("machine.json", machine)]);
+    let folder = folder.path().to_str().unwrap();
+    for arguments in [&["compare", folder, folder][..], &["diagnose", folder], &["show", folder]] {
+        let outcome = flopsheet(arguments, "");
+        assert!(outcome.status == 0 && outcome.err.contains("no log: "), "{}", outcome.err);
+        assert!(!outcome.out.contains("whole log") && !outcome.out.contains("Not all"));
+    }
 }

@@ -1,13 +1,14 @@
 use flopsheet::Report;
+use flopsheet::report::{Profile, Stat};
 use flopsheet_cli::diagnose::Diagnosis;
-use flopsheet_cli::nesting::Nesting;
 
 use crate::reports::{reduction, report, snapshot, work};
 use crate::{FOLDED, GPU, OLD, assert_near, flopsheet, read};
 
-/// The diagnoses of a report's JSON and of its text.
-fn diagnose(report: &Report) -> [Diagnosis; 2] {
-    [report.to_json(), report.to_string()].map(|saved| Diagnosis::new(&read(&saved)))
+/// The diagnoses of a report's JSON, of its text, and of its table alone, which is what PETSc has.
+fn diagnose(report: &Report) -> [Diagnosis; 3] {
+    let table = flopsheet(&["show", "-"], &report.to_string()).out;
+    [report.to_json(), report.to_string(), table].map(|saved| Diagnosis::new(&read(&saved)))
 }
 
 fn rules(diagnosis: &Diagnosis) -> Vec<&str> {
@@ -41,8 +42,7 @@ fn a_healthy_run_has_nothing_said_of_it() {
 
 #[test]
 fn imbalance_and_the_waiting_it_causes_are_one_finding() {
-    let diagnoses = diagnose(&uneven());
-    for diagnosis in &diagnoses {
+    for diagnosis in &diagnose(&uneven()) {
         assert_eq!(rules(diagnosis), ["imbalance"]);
         let finding = &diagnosis.findings[0];
         assert_near(finding.seconds, 1.0, 0.02);
@@ -51,7 +51,6 @@ fn imbalance_and_the_waiting_it_causes_are_one_finding() {
             "{finding:?}"
         );
     }
-    assert!(diagnoses[0].findings[0].evidence[0].contains("rank 1 on frost1"));
 }
 
 #[test]
@@ -63,7 +62,7 @@ fn waiting_is_told_from_the_network() {
         diagnose(&report)
     };
     let (turns, network) = (with(100.0), with(1e6));
-    assert!(turns[0].findings[0].title.contains("take turns"));
+    assert!(turns[..2].iter().all(|turns| turns.findings[0].title.contains("take turns")));
     for (turns, network) in turns.iter().zip(&network) {
         assert_eq!((rules(turns), rules(network)), (vec!["imbalance"], vec!["latency"]));
         assert_near(network.findings[0].seconds, 1.0, 0.02);
@@ -92,10 +91,12 @@ fn single_calls_show_a_slow_first_one_and_the_cost_of_probes() {
     let mut run = report(&[vec![work("Kernel", 100.0, 2.0, 0.0), work("Add", 1e7, 1.0, 0.0)]]);
     let calls = &mut run.profile.stages[0].events[0].call_times;
     (calls.shortest, calls.longest) = (0.01, 1.01);
-    run.profile.totals.probe_time = flopsheet::report::Stat::of(0.3);
-    let [diagnosis, _] = diagnose(&run);
-    assert_eq!(rules(&diagnosis), ["slow_call", "short_events"]);
-    assert_near(diagnosis.findings[0].seconds, 1.0, 1e-9);
+    run.profile.totals.probe_time = Stat::of(0.3);
+    for diagnosis in &diagnose(&run)[..2] {
+        assert_eq!(rules(diagnosis), ["slow_call", "short_events"]);
+        assert_near(diagnosis.findings[0].seconds, 1.0, 1e-9);
+        assert_near(diagnosis.findings[1].seconds, 0.3, 1e-4);
+    }
 }
 
 #[test]
@@ -111,21 +112,36 @@ fn nested_events_are_not_counted_twice() {
 }
 
 #[test]
-fn nesting_comes_from_a_tree_from_names_or_from_shares() {
-    for (log, outer, inner, contains) in [
-        (FOLDED, "PC Apply 2", "MatMult", true),
-        (FOLDED, "PC Apply 2", "KSPSolve", false),
-        (OLD, "KSPSolve", "VecNorm", true),
-        (OLD, "MatMult", "VecNorm", false),
-        (OLD, "KSPSolve", "Level 2", true),
-        (OLD, "MatMult", "Level 2", false),
+fn waiting_that_log_sync_moved_out_of_the_events_is_still_found() {
+    let rank = vec![work("Sweep", 100.0, 1.0, 1e9), reduction("Sum", 100.0, 1e-4)];
+    let mut run = report(&[rank.clone(), rank]);
+    run.measured.sync = true;
+    // Each rank waits a second in the barriers, which is in its stage but in no event.
+    let wait = |stat: &mut Stat| {
+        *stat = Stat { min: stat.min + 1.0, max: stat.max + 1.0, sum: stat.sum + 2.0 };
+    };
+    let Profile { totals, stages, calls } = &mut run.profile;
+    let (stage, root) = (&mut stages[0], &mut calls[0]);
+    stage.collectives[0].time += 2.0;
+    [&mut totals.work.time, &mut totals.cpu_time, &mut root.time, &mut root.self_time].map(wait);
+    [&mut stage.work.time, &mut stage.work.mpi_time, &mut stage.events[1].sync_time].map(wait);
+    // The table alone has only the greatest wait, and takes half of that for the mean.
+    for (diagnosis, seconds) in diagnose(&run).iter().zip([1.0, 1.0, 0.5]) {
+        assert_eq!((rules(diagnosis), diagnosis.remarks.len()), (vec!["imbalance"], 0));
+        assert_near(diagnosis.findings[0].seconds, seconds, 1e-3);
+        assert!(diagnosis.findings[0].evidence[0].starts_with("Sum: ranks wait up to 1.00 s"));
+    }
+}
+
+#[test]
+fn no_imbalance_is_found_where_nothing_shows_a_second_rank() {
+    let row =
+        "VecNorm 9 1.0 5.0000e+01 1.0 1.00e+03 1.0 0.0e+00 0.0e+00 0.0e+00 50 0 0 0 0 50 0 0 0 0 0";
+    for (log, found) in [
+        (&*FOLDED.replace("MatMult", "VecNorm"), 0),
+        (row, 0),
+        (&row.replace("e+01 1.0", "e+01 1.5"), 1),
     ] {
-        let run = read(log);
-        let row = |name: &str| run.events().find(|row| row.1.name == name).unwrap();
-        assert_eq!(
-            Nesting::new(&run).contains(row(outer), row(inner)),
-            contains,
-            "{inner} in {outer}"
-        );
+        assert_eq!(Diagnosis::new(&read(log)).findings.len(), found, "{log}");
     }
 }

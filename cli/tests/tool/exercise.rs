@@ -2,13 +2,10 @@
 //! The property tests and the fuzzer share it.
 
 use clap::ValueEnum;
-use flopsheet_cli::compare::{Comparison, Repeats};
+use flopsheet_cli::compare::{self, Comparison, Repeats};
 use flopsheet_cli::diagnose::Diagnosis;
-use flopsheet_cli::html;
 use flopsheet_cli::input::Reader;
-use flopsheet_cli::output::Document;
 use flopsheet_cli::show::{self, Format, Selection};
-use flopsheet_cli::study::machine::{Level, Machine, hold::Held};
 
 /// Panics if anything does, or if text from the input could act on a terminal.
 pub fn exercise(input: &[u8]) {
@@ -25,15 +22,14 @@ pub fn exercise(input: &[u8]) {
         }
     }
     show::render(first, Format::Text, Some(&top)).expect("text can always be written");
-    let levels = vec![Level { workers: 2, bandwidth: 3e10, peak: 2e11 }];
-    let held = Held::new(&first[0], &Machine { levels, ..Machine::default() }).ok();
-    let diagnosis = Diagnosis::on_machine(&first[0], held);
+    let diagnosis = Diagnosis::new(&first[0]);
     assert!(diagnosis.findings.iter().all(|finding| !finding.evidence.is_empty()));
     let side = |runs: &[_]| Repeats::new("side", runs.to_vec());
     if let (Ok(before), Ok(after)) = (side(&runs), side(&selected)) {
         let comparison = Comparison::new(&before, &[after]);
         comparison.regressions(0.05);
-        html::compare(&comparison, &Document::default()).render().expect("a page always renders");
-        comparison.events.iter().for_each(|row| drop(row.why()));
+        for &format in compare::Format::value_variants() {
+            comparison.render(format).expect("a comparison can always be written");
+        }
     }
 }

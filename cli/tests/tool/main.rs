@@ -4,6 +4,7 @@ mod compare;
 mod diagnose;
 mod exercise;
 mod mail;
+mod own_text;
 mod properties;
 mod reading;
 mod real_logs;
@@ -29,6 +30,13 @@ fn try_read(text: &str) -> anyhow::Result<Vec<Run>> {
 #[track_caller]
 fn read(text: &str) -> Run {
     let [run] = try_read(text).unwrap().try_into().expect("one run");
+    run
+}
+
+/// The one run that `argument` names.
+#[track_caller]
+fn read_path(argument: impl AsRef<Path>) -> Run {
+    let [run] = flopsheet_cli::input::read(argument.as_ref()).unwrap().try_into().expect("one run");
     run
 }
 

@@ -1,9 +1,10 @@
 use flopsheet::render::{Format, write};
-use flopsheet_cli::input::{self, Reader, limits};
+use flopsheet::report::RankProfile;
+use flopsheet_cli::input::{self, Reader};
 use flopsheet_cli::run::{Run, Source, UNKNOWN_STAGE};
 
 use crate::reports::{HOSTILE_NAMES, reduction, report, snapshot, work};
-use crate::{CSV, FOLDED, GPU, OLD, assert_near, assert_same, mail, read, try_read};
+use crate::{CSV, FOLDED, GPU, OLD, assert_near, assert_same, mail, read, read_path, try_read};
 
 const ROW: &str = "MatMult              150 1.0 4.0000e+01 1.1 3.00e+09 1.1 9.0e+03 5.6e+02 0.0e+00 38 63 90 50  0  42 63  0  0  0  1134\n";
 
@@ -159,8 +160,8 @@ fn several_runs_are_told_apart_and_picked() {
         (&["8".to_owned()][..], &["9".to_owned()][..])
     );
     assert!(runs[3].notes[0].text.contains("belong to no log"));
-    let pick = |number| input::read_one(format!("{}#{number}", path.display()));
-    assert_eq!(pick(4).unwrap().ranks, Some(32));
+    let pick = |number| input::read(format!("{}#{number}", path.display()));
+    assert_eq!(pick(4).unwrap()[0].ranks, Some(32));
     assert!(pick(5).unwrap_err().to_string().contains("holds 4 runs"));
     assert_eq!(try_read(&format!("Before:\n{ROW}After:\n{ROW}")).unwrap().len(), 2);
 }
@@ -176,12 +177,9 @@ fn bad_input_is_refused_by_name() {
     assert!(
         error(&report(&[vec![work("A", 1.0, 1.0, 0.0)]]).to_json()[..400]).contains("not a whole")
     );
-    assert!(
-        error(&"x".repeat(limits::LINE_BYTES + (1 << 20)))
-            .contains("line 1 is longer than the limit")
-    );
+    assert!(error(&"x".repeat(33 << 20)).contains("line 1 is longer than the limit"));
     let huge = tempfile::NamedTempFile::new().unwrap();
-    huge.as_file().set_len(limits::INPUT_BYTES + 1).unwrap();
+    huge.as_file().set_len((32 << 30) + 1).unwrap();
     assert!(
         format!("{:#}", input::read(huge.path()).unwrap_err()).contains("larger than the limit")
     );
@@ -305,10 +303,40 @@ fn a_ranks_folder_is_one_run_and_names_its_missing_ranks() {
         if path == renamed {
             std::fs::rename(&folder, &renamed).unwrap();
         }
-        let run = input::read_one(path).unwrap();
+        let run = read_path(path);
         assert_eq!(
             (run.ranks, run.stages[0].events[0].work.time.mean, run.notes.len()),
             (Some(3), Some(2.0), notes)
         );
     }
+}
+
+#[test]
+fn stages_that_petsc_never_entered_are_left_out() {
+    let rule = OLD.rfind("1134\n").map(|at| at + OLD[at..].find("\n-----").unwrap()).unwrap();
+    let text = format!("{}\n--- Event Stage 2: Unknown\n{}", &OLD[..rule], &OLD[rule..]);
+    assert_same(&read(&text), &read(OLD), "text");
+    let unused = "PCMPI,summary,0,1,0.,0.,0.,0.,0.\nPCMPI,summary,1,1,0.,0.,0.,0.,0.\n";
+    assert_same(&read(&format!("{CSV}{unused}")), &read(CSV), "CSV");
+}
+
+#[test]
+fn our_csv_in_petscs_layout_reads_back_without_mpi() {
+    let own = snapshot(0, 1, &[work("MatMult", 3.0, 0.25, 1e6)]);
+    let mut report = flopsheet::Report::from(own.clone());
+    report.per_rank = vec![RankProfile { profile: own.profile, ..RankProfile::default() }];
+    let mut csv = Vec::new();
+    write(&report, Format::PetscCsv, &mut csv).unwrap();
+    let run = read(std::str::from_utf8(&csv).unwrap());
+    let work = &run.stages[0].events[0].work;
+    assert_eq!((run.time(), work.flops.sum, &run.notes[..]), (Some(0.25), Some(1e6), &[][..]));
+    assert_eq!((work.messages, work.reductions, run.totals.messages.max), (None, None, None));
+}
+
+#[test]
+fn json_files_joined_by_cat_are_several_runs() {
+    let json = |seconds| report(&[vec![work("A", 1.0, seconds, 0.0)]]).to_json();
+    let runs = try_read(&(json(1.0) + &json(2.0))).unwrap();
+    assert_eq!(runs.iter().map(Run::time).collect::<Vec<_>>(), [Some(1.0), Some(2.0)]);
+    assert!(error(&(json(1.0) + "{}")).contains("after run 1"));
 }

@@ -9,10 +9,10 @@ use flopsheet_cli::input;
 use flopsheet_cli::run::{Event, Run};
 use flopsheet_cli::show::{self, Format};
 
-use crate::{assert_near, assert_same, mail, read, real_logs};
+use crate::{assert_near, assert_same, mail, read, read_path, real_logs};
 
 fn one(folder: &Path, file: &str) -> Run {
-    input::read_one(folder.join(file)).unwrap()
+    read_path(folder.join(file))
 }
 
 #[test]

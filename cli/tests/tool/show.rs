@@ -183,3 +183,10 @@ fn help_has_examples_errors_exit_with_2_and_shells_complete() {
     }
     assert!(flopsheet(&["completions", "bash"], "").out.contains("--fail-above"));
 }
+
+#[test]
+fn the_command_is_shown_as_it_was_given() {
+    let command = "/home/alice/bin/heat --mesh=/scratch/alice/wing.msh -n 64\n";
+    assert!(show(&["--brief"], &hostile()).contains(command));
+    assert!(show(&["--top", "1"], &hostile()).contains(command));
+}

@@ -5,7 +5,6 @@ mod figures;
 mod head;
 mod lines;
 mod own;
-mod own_tree;
 mod parser;
 mod row;
 mod summary;
@@ -26,6 +25,14 @@ pub fn is_banner(line: &str) -> bool {
             before.trim_end().ends_with("PETSc") || without_known_prefix(before).trim().is_empty()
         });
     (is_petsc || own::banner(line).is_some()) && !row::looks_like_row(line)
+}
+
+/// The warnings above the totals in `text`, which flopsheet has just written.
+pub fn warnings_in_header(text: &str) -> Vec<String> {
+    let numbered: Vec<_> = (1..).zip(text.lines().map(str::to_owned)).collect();
+    let mut run = Run::default();
+    own::header(&mut run, &lines::unprefixed(&numbered));
+    run.warnings
 }
 
 /// The runs in these numbered lines, none of which is blank and only the first a banner.

@@ -2,7 +2,7 @@
 
 use super::figures::{after_words, figure, is_digits, is_rule};
 use super::lines::{Line, joined, single_spaced};
-use crate::run::{Objects, Run, Setting};
+use crate::run::{About, Objects, Run, Setting};
 
 /// The lines about the build, and what we call each. Those with no name are passed over.
 const BUILD: [(&str, &str); 14] = [
@@ -96,4 +96,11 @@ fn build(run: &mut Run, lines: &[Line], is_wrapped: bool) -> Option<usize> {
         run.about.build.push(Setting::new(name, value));
     }
     Some(length)
+}
+
+/// What the last `--with-debugging` among the configure options says.
+pub fn is_configured_for_debugging(about: &About) -> Option<bool> {
+    let options = &about.build.iter().find(|setting| setting.name == "configure")?.value;
+    let choice = options.rsplit(' ').find_map(|option| option.strip_prefix("--with-debugging"))?;
+    Some(matches!(choice, "" | "=1" | "=yes" | "=true"))
 }

@@ -10,6 +10,7 @@ use super::figures::{after_words, is_only_figures, is_rule};
 use super::lines::{Line, joined, single_spaced};
 use super::row::Layout;
 use super::{head, is_banner, own, summary, trailer};
+use crate::run::warnings::Topic;
 use crate::run::{Note, Run, Source, Stage};
 
 /// The parts of a table, in order.
@@ -150,24 +151,19 @@ impl<'a> Parser<'a> {
             own::unescape_names(&mut run);
         } else {
             summary::correct_message_lengths(&mut run);
+            // PETSc heads each stage that was registered but never entered so.
+            run.stages.retain(|stage| stage.name != "Unknown" || has_figures(stage));
         }
         if has_header && part <= Part::Events && !is_closed {
             let text =
                 "the log breaks off here, before the end of its event rows, so some may be missing";
             run.notes.push(Note::at(run.origin.lines.map_or(0, |lines| lines.1), text));
         }
-        let warned = run
-            .warnings
-            .iter()
-            .any(|warning| warning.contains("debugging option") || warning.contains("DEBUG BUILD"));
-        let configure = run.about.build.iter().find(|setting| setting.name == "configure");
-        let last_choice = configure.and_then(|c| {
-            c.value.split(' ').rev().find_map(|o| o.strip_prefix("--with-debugging"))
-        });
-        let configured = last_choice.map(|value| matches!(value, "" | "=1" | "=yes" | "=true"));
         let unwarned = (has_banner && !is_own && part >= Part::Events).then_some(false);
-        run.about.debug_build =
-            warned.then_some(true).or(run.about.debug_build).or(configured).or(unwarned);
+        run.about.debug_build = (run.warns_of(Topic::DebugBuild).then_some(true))
+            .or(run.about.debug_build)
+            .or(trailer::is_configured_for_debugging(&run.about))
+            .or(unwarned);
         run.warnings.retain(|warning| !warning.is_empty());
         let mut seen = HashSet::new();
         run.warnings.retain(|warning| seen.insert(warning.clone()));

@@ -1,28 +1,22 @@
 //! `-log_view ::ascii_csv`: a row for each stage, event and rank, reduced here as it streams by.
 
+mod sums;
+
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Result, bail, ensure};
 use flopsheet::render::escape;
-use flopsheet::report::Stat;
 
 use super::text::without_known_prefix;
 use super::{exact, limits};
-use crate::run::{Event, Figure, Note, Run, Source, Stage, Totals, Work};
+use crate::run::{Event, Note, Run, Source, Stage, Totals, Work};
+use sums::{Figures, Sums};
 
-/// The headings of the figures, in the order of [`Sums`].
+/// The headings of the figures, in the order of [`Figures`].
 const FIGURES: [&str; 6] =
     ["Count", "Time", "Num Messages", "Message Length", "Num Reductions", "FLOP"];
 const STAGE_ITSELF: &str = "summary";
 const MOST_NOTES: usize = 1_000;
-
-/// One stage's or event's figures over the ranks seen so far.
-#[derive(Clone, Default)]
-struct Sums {
-    figures: [Stat; 6],
-    ranks: u32,
-    last_rank: Option<u32>,
-}
 
 #[derive(Default)]
 struct StageSums {
@@ -39,7 +33,7 @@ pub struct Csv {
     /// The ranks that the header states.
     ranks: Option<u32>,
     /// Each rank's figures, summed over its stages.
-    rank_totals: BTreeMap<u32, [f64; 6]>,
+    rank_totals: BTreeMap<u32, Figures>,
     stages: Vec<StageSums>,
     stage_positions: HashMap<String, usize>,
     rows: usize,
@@ -140,19 +134,20 @@ impl Csv {
         Ok(true)
     }
 
-    fn figures(&self, cells: &[&str]) -> Option<(u32, [f64; 6])> {
+    fn figures(&self, cells: &[&str]) -> Option<(u32, Figures)> {
         let rank =
             cell(cells[0]).parse().ok().filter(|&rank| rank < self.ranks.unwrap_or(u32::MAX))?;
         let number = |text: &str| {
             // Where commas don't part the cells, a spreadsheet has used them for decimal points.
             let parsed = cell(text).parse().or_else(|_| cell(text).replace(',', ".").parse());
-            parsed.ok().filter(|value: &f64| (0.0..1e100).contains(value))
+            parsed.ok().filter(|value: &f64| value.is_nan() || (0.0..1e100).contains(value))
         };
         let mut figures = [0.0; 6];
         for (figure, text) in figures.iter_mut().zip(&cells[1..]) {
             *figure = number(text)?;
         }
-        Some((rank, figures))
+        let [count, time, .., flops] = figures;
+        (count + time + flops).is_finite().then_some((rank, figures))
     }
 
     /// The stage's position and the event's name. A stage's own row comes first and gives its name.
@@ -205,8 +200,8 @@ impl Csv {
                 );
                 notes.push(Note::at(lines.1, text));
             }
-            let work = |sums: &Sums| if whole(sums) { sums.work(ranks) } else { Work::default() };
-            let used = stage.events.iter().filter(|(_, sums)| sums.figures[0].max > 0.0);
+            let work = |sums: &Sums| if whole(sums) { sums.work() } else { Work::default() };
+            let used = stage.events.iter().filter(|(_, sums)| sums.was_called());
             let events = used.map(|(name, sums)| Event {
                 name: name.clone(),
                 work: work(sums),
@@ -223,7 +218,9 @@ impl Csv {
         let mut all = Sums::default();
         self.rank_totals.iter().for_each(|(&rank, &figures)| all.add(rank, figures));
         let is_whole = stages.iter().all(|stage| stage.work.time.max.is_some());
-        let totals = if is_whole { all.totals(ranks) } else { Totals::default() };
+        let totals = if is_whole { all.totals() } else { Totals::default() };
+        // PETSc lists the stages that were registered but never entered too.
+        stages.retain(|stage| stage.work.time.max != Some(0.0) || !stage.events.is_empty());
         let mut run = Run { ranks: Some(ranks), totals, stages, notes, ..Run::default() };
         exact::add_shares(&mut run);
         run.origin.source = Source::PetscCsv;
@@ -245,51 +242,4 @@ fn name(text: &str) -> String {
     let text = text.trim_ascii();
     let text = unquoted(text).map_or_else(|| text.to_owned(), |text| text.replace("\"\"", "\""));
     escape::unescape(text.strip_prefix('\'').unwrap_or(&text).trim_ascii()).into_owned()
-}
-
-impl Sums {
-    /// A message is counted by its sender and by its receiver, so it is half of each.
-    fn halved(&self) -> [Stat; 6] {
-        let mut figures = self.figures;
-        for Stat { min, max, sum } in &mut figures[2..4] {
-            [*min, *max, *sum] = [*min, *max, *sum].map(|figure| figure / 2.0);
-        }
-        figures
-    }
-
-    fn work(&self, ranks: u32) -> Work {
-        let [count, time, messages, bytes, reductions, flops] = self.halved();
-        Work {
-            count: Figure::exact(&count, ranks),
-            time: Figure::exact(&time, ranks),
-            flops: Figure::exact(&flops, ranks),
-            bytes: None,
-            messages: Some(messages.sum),
-            message_length: Some(exact::quotient(bytes.sum, messages.sum)),
-            reductions: Some(reductions.sum / f64::from(ranks)),
-        }
-    }
-
-    /// The run's reductions stay unknown: PETSc counts some that are in no stage.
-    fn totals(&self, ranks: u32) -> Totals {
-        let [_, time, messages, bytes, _, flops] =
-            self.halved().map(|stat| Figure::exact(&stat, ranks));
-        let mean = bytes.sum.zip(messages.sum).map(|(bytes, count)| exact::quotient(bytes, count));
-        Totals {
-            time,
-            flops,
-            messages,
-            message_bytes: Figure { mean, ..bytes },
-            ..Totals::default()
-        }
-    }
-
-    fn add(&mut self, rank: u32, figures: [f64; 6]) {
-        for (stat, value) in self.figures.iter_mut().zip(figures) {
-            let min = if self.ranks == 0 { value } else { stat.min.min(value) };
-            *stat = Stat { min, max: stat.max.max(value), sum: stat.sum + value };
-        }
-        self.ranks = self.ranks.saturating_add(1);
-        self.last_rank = Some(rank);
-    }
 }

@@ -3,8 +3,8 @@
 use flopsheet::render::escape;
 use flopsheet::report::MAIN_STAGE;
 
-use super::figures::{figure, is_digits};
-use super::lines::{Line, joined};
+use crate::input::text::figures::{figure, is_digits};
+use crate::input::text::lines::{Line, joined};
 use crate::run::{Call, Note, Run};
 
 const OWN_TIME: &str = "(in no event)";

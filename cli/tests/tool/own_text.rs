@@ -1,0 +1,165 @@
+//! The tool knows flopsheet's text by its words. These tests fail if the library changes one.
+
+use flopsheet::Report;
+use flopsheet::report::{
+    CallKind, CallNode, CounterRow, Memory, Notice, NoticeKind, ObjectRow, Peer, RankSet,
+    StandingGroup, Stat,
+};
+use flopsheet_cli::diagnose::Diagnosis;
+use flopsheet_cli::run::{About, Run};
+
+use crate::reports::{reduction, report, work};
+use crate::{assert_near, assert_same, flopsheet, mail, read};
+
+/// Names that begin as the titles of sections do.
+const TITLE_LIKE: [&str; 5] =
+    ["Communication: halo", "Memory: grow", "Notices sent", "Call tree: walk", "# 1"];
+
+fn plain() -> Report {
+    let rank = |seconds: f64| {
+        let others = TITLE_LIKE.map(|name| work(name, 2.0, 0.1, 0.0));
+        let uneven = [work("Work", 10.0, seconds, 1e9), reduction("Sum", 10.0, 3.001 - seconds)];
+        [&uneven[..], &others].concat()
+    };
+    let mut report = report(&[rank(1.0), rank(3.0)]);
+    (report.costs.clock, report.costs.probe) = (1e-8, 2e-8);
+    report
+}
+
+/// Each adds a label, a section or a sentence to the text.
+const ADDITIONS: [fn(&mut Report); 14] = [
+    |report| {
+        let run = &mut report.run;
+        (run.cpu, run.mpi_library) = ("A CPU".to_owned(), Some("An MPI 1.0".to_owned()));
+        run.problem_size = Some(64e3);
+        run.metadata.insert("solver".to_owned(), "cg = good".to_owned());
+        run.arguments.extend(["--log-summary", "", "in put"].map(str::to_owned));
+    },
+    |report| report.run.debug_build = true,
+    |report| report.hosts.listed[0].busy_threads = 4,
+    |report| report.profile.totals.cpu_time = Stat::of(0.5),
+    |report| {
+        report.costs.probe = 0.02;
+        report.profile.totals.probe_time = Stat::of(0.7);
+    },
+    |report| (report.costs.barrier, report.costs.empty_message) = (Some(3e-6), Some(1e-6)),
+    |report| {
+        let notice = |kind| Notice { kind, count: 2, example: "Work".to_owned() };
+        report.notices = [NoticeKind::OutOfOrder, NoticeKind::UnknownExclusion].map(notice).into();
+    },
+    |report| {
+        let group = |rank, main_thread, function: Option<&str>| StandingGroup {
+            main_thread,
+            path: vec!["Work".to_owned()],
+            function: function.map(str::to_owned),
+            ranks: RankSet::of(rank),
+            peers: function.map(|_| (rank, Peer::World(1))).into_iter().collect(),
+            ..StandingGroup::default()
+        };
+        report.causes = vec![("SIGTERM".to_owned(), report.present.clone())];
+        report.standings =
+            vec![group(0, true, Some("MPI_Recv")), group(1, true, None), group(1, false, None)];
+    },
+    |report| report.measured.sync = true,
+    |report| report.profile.totals.work.bytes = Stat::of(1e9),
+    |report| {
+        let counter = CounterRow { name: "steps".to_owned(), value: Stat::of(3.0) };
+        report.profile.stages[0].counters.push(counter);
+    },
+    |report| {
+        let (class, created) = ("Vector".to_owned(), Stat::of(2.0));
+        report.profile.stages[0].objects.push(ObjectRow { class, created, ..ObjectRow::default() });
+    },
+    |report| report.profile.stages[0].events[0].memory = Some(Memory::default()),
+    |report| {
+        let calls = &mut report.profile.calls;
+        let (root, name, time) = (calls.len() as u32, "Work".to_owned(), Stat::of(1.0));
+        calls.push(CallNode { kind: CallKind::OtherThreads, ..CallNode::default() });
+        let call = CallNode { parent: Some(root), kind: CallKind::Event, ..CallNode::default() };
+        calls.push(CallNode { name, count: time, time, self_time: time, ..call });
+    },
+];
+
+fn with(additions: &[fn(&mut Report)]) -> Report {
+    let mut report = plain();
+    additions.iter().for_each(|add| add(&mut report));
+    report
+}
+
+#[track_caller]
+fn assert_agree(printed: &Run, exact: &Run) {
+    assert_eq!(printed.notes, []);
+    assert_eq!(About { id: None, ..exact.about.clone() }, printed.about);
+    assert_eq!((&printed.warnings, printed.latency), (&exact.warnings, exact.latency));
+    assert_near(printed.profiler_share, exact.profiler_share.unwrap(), 1e-3);
+    assert_eq!(printed.calls.len(), 1 + printed.events().count());
+    let figures = |run: &Run| {
+        let stage = &run.stages[0];
+        let (work, sum) = (stage.event("Work").unwrap(), stage.event("Sum").unwrap());
+        let (pop, lengths) = (stage.efficiency.unwrap(), sum.call_lengths.unwrap());
+        assert_eq!(work.slowest.as_ref().map(|at| (at.rank, &*at.host)), Some((1, "frost1")));
+        let splits = [stage.work.split, sum.work.split].map(Option::unwrap);
+        let splits =
+            splits.map(|split| [split.compute, split.waiting, split.transfer, split.other]);
+        let others = [pop.load_balance, pop.communication, work.work.time.mean.unwrap()];
+        [splits.as_flattened(), &others, &[lengths.shortest, lengths.mean, lengths.longest]]
+            .concat()
+    };
+    for (printed, exact) in figures(printed).into_iter().zip(figures(exact)) {
+        assert_near(printed, exact, 1e-3);
+    }
+    let [printed, exact] = [printed, exact].map(Diagnosis::new);
+    let titles = |diagnosis: &Diagnosis| -> Vec<String> {
+        let findings = diagnosis.findings.iter().chain(&diagnosis.held_back);
+        findings.map(|finding| finding.title.clone()).collect()
+    };
+    assert_eq!((titles(&printed), printed.remarks), (titles(&exact), exact.remarks));
+}
+
+#[test]
+fn our_text_says_what_our_json_says() {
+    for report in ADDITIONS.chunks(1).chain([&ADDITIONS[..]]).map(with) {
+        let text = report.to_string();
+        println!("{text}");
+        let printed = read(&text);
+        assert_agree(&printed, &read(&report.to_json()));
+        for (name, form) in mail::forms(&text) {
+            assert_same(&read(&form), &printed, name);
+        }
+    }
+}
+
+#[test]
+fn the_warnings_that_spoil_a_run_are_findings_and_the_others_remarks() {
+    let report = with(&ADDITIONS);
+    let filtered = flopsheet(&["show", "-", "--sort", "time"], &report.to_json()).out;
+    for saved in [report.to_json(), report.to_string(), filtered] {
+        let Diagnosis { findings, remarks, .. } = Diagnosis::new(&read(&saved));
+        let rules: Vec<_> = findings.iter().map(|finding| finding.rule).collect();
+        assert_eq!(rules, ["unfinished", "debug_build", "oversubscribed"]);
+        assert_eq!(
+            findings[0].evidence,
+            [
+                "Saved by ranks 0-1: SIGTERM.",
+                "At the end, rank 0: Work, in MPI_Recv for 0.000 s (peer: rank 1).",
+                "At the end, rank 1: Work for 0.000 s.",
+                "At the end, rank 1, another thread: Work for 0.000 s."
+            ]
+        );
+        assert!(
+            findings[2].evidence[0].starts_with("frost0 runs 4 threads where it has cores for 1")
+        );
+        let starts: Vec<_> = remarks.iter().map(|remark| &remark[..8]).collect();
+        assert_eq!(starts, ["CPU time", "Calls of", "A stage ", "`--log-e"]);
+    }
+}
+
+#[test]
+fn a_damaged_section_is_reported_and_an_older_one_passed_over() {
+    let text = plain().to_string();
+    let damaged = read(&text.replace("on 2 of 2 ranks", "on 2"));
+    assert!(damaged.notes[0].text.contains("rest of its section") && damaged.events().count() == 7);
+    let older = read(&text.replace("Other MPI    Compute", ""));
+    assert_eq!((older.stages[0].work.split, &older.notes[..]), (None, &[][..]));
+    assert_eq!(Diagnosis::new(&older).findings[0].rule, "imbalance");
+}

@@ -52,7 +52,6 @@ pub struct Compare {
 }
 
 impl Compare {
-    /// Runs it.
     pub fn run(self) -> Result<ExitCode> {
         const USUAL_TOP: usize = 15;
         let sides = self.sides()?;

@@ -16,7 +16,7 @@ const MOST_HELD_EVENTS: usize = 10;
 const EXAMPLES: &str = "\
 Examples:
   flopsheet diagnose job.out              what is wrong, and what to try
-  flopsheet diagnose run.json             from JSON, waiting is told from transfer
+  flopsheet diagnose run.json --all       also what a debug build or too few cores put in doubt
   flopsheet diagnose run.ranks            where the ranks of a killed job stood
   flopsheet diagnose - --format markdown  a reply to a log that you paste";
 
@@ -39,14 +39,16 @@ pub struct Diagnose {
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 enum Format {
+    /// For a terminal
     Text,
+    /// The same for an issue or a mail
     #[value(alias = "md")]
     Markdown,
+    /// Everything
     Json,
 }
 
 impl Diagnose {
-    /// Runs it.
     pub fn run(self) -> Result<ExitCode> {
         let runs = input::read(&self.input)?;
         input::warn_of_notes(&runs);

@@ -20,7 +20,7 @@ pub struct Ledger<'a> {
     pub run: &'a Run,
     /// How its events nest.
     pub nesting: Nesting<'a>,
-    /// Its seconds or, for an excerpt, what its rows imply.
+    /// Its seconds or, where it has no totals, what its rows imply.
     pub time: f64,
     rows: Vec<(Row<'a>, Option<Kind>)>,
     claimed: Vec<Row<'a>>,
@@ -32,8 +32,10 @@ impl<'a> Ledger<'a> {
         let implied = |(_, event): Row| {
             Some(event.work.time.largest()? * 100.0 / (event.of_run.time.unwrap_or(100.0) + 0.5))
         };
-        let time =
-            run.time().or_else(|| run.events().filter_map(implied).reduce(f64::max)).unwrap_or(0.0);
+        let of_stages = run.stages.iter().filter_map(|stage| stage.work.time.mean).sum();
+        let time = run
+            .time()
+            .unwrap_or_else(|| run.events().filter_map(implied).fold(of_stages, f64::max));
         let mut ledger =
             Self { run, nesting: Nesting::new(run), time, rows: Vec::new(), claimed: Vec::new() };
         let longest = |row: Row| ledger.longest(row) + row.1.sync_time.unwrap_or(0.0);

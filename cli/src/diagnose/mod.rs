@@ -13,6 +13,7 @@ mod blockers;
 mod calls;
 mod command;
 mod costs;
+mod from_table;
 mod ledger;
 mod remarks;
 mod roofs;
@@ -91,7 +92,7 @@ impl Diagnosis {
         let mut findings = costs::specific(&mut ledger);
         findings.extend(match time_in_mpi::is_measured(run) {
             true => time_in_mpi::findings(&mut ledger),
-            false => balance::from_table(&mut ledger),
+            false => from_table::findings(&mut ledger),
         });
         findings.extend(calls::findings(&mut ledger));
         findings.extend(costs::setup(&mut ledger));

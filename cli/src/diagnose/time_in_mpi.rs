@@ -26,10 +26,15 @@ pub fn findings(ledger: &mut Ledger) -> Vec<Finding> {
         (all - claimed(part)).max(0.0)
     };
     let (waiting, transfer) = (unclaimed(|split| split.waiting), unclaimed(|split| split.transfer));
-    // A rank with less to do waits somewhere: in collectives, in other calls, or at the end.
+    let other = unclaimed(|split| split.other);
     let lag: f64 = stages.iter().filter_map(lag).sum();
-    let lost = waiting.max(lag - claimed(|split| split.waiting + split.other)).min(ledger.time);
-    let other = (unclaimed(|split| split.other) - (lost - waiting)).max(0.0);
+    // A rank with less to do waits somewhere: in collectives, in other calls, or at the end. One
+    // that doesn't has made up for it in another stage.
+    let time = &ledger.run.totals.time;
+    let idle_at_end = time.max.zip(time.mean).map_or(0.0, |(max, mean)| max - mean);
+    let unclaimed_lag = lag - claimed(|split| split.waiting + split.other);
+    let lost = waiting.max(unclaimed_lag.min(waiting + other + idle_at_end)).min(ledger.time);
+    let other = (other - (lost - waiting)).max(0.0);
 
     let found = [
         ledger.reaches(lost, LEAST_SHARE).then(|| imbalance(ledger, lost, lag < lost / 3.0)),

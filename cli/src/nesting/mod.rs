@@ -66,7 +66,7 @@ impl<'a> Nesting<'a> {
         let kinds = self.kind(outer).zip(self.kind(inner));
         match kinds {
             Some((a, b)) if a.calls(b) && !b.calls(a) => {
-                time(outer) >= 0.95 * time(inner) || must_overlap(outer, inner)
+                has_room_for(outer, inner) || must_overlap(outer, inner)
             }
             Some((a, b)) if b.calls(a) && !a.calls(b) => false,
             Some((a, b)) if a.calls(b) => time(outer) > time(inner),
@@ -137,6 +137,12 @@ fn has_all_of(outer: Row, inner: Row) -> bool {
     amounts(outer).into_iter().zip(amounts(inner)).all(|(outer, inner)| outer >= inner)
 }
 
+/// Whether `outer` has the time and the flops to hold nearly all of `inner`.
+fn has_room_for(outer: Row, inner: Row) -> bool {
+    let flops = |(_, event): Row| event.work.flops.max.unwrap_or(0.0);
+    time(outer) >= 0.95 * time(inner) && flops(outer) >= 0.95 * flops(inner)
+}
+
 /// Whether `outer` shows some of each kind of work that `inner` does, as it would if it called it.
 fn could_hold(outer: Row, inner: Row) -> bool {
     let amounts =
@@ -163,7 +169,15 @@ mod tests {
     fn nesting_comes_from_a_tree_from_names_or_from_shares() {
         let stacks = include_str!("../../tests/fixtures/stacks.folded");
         let table = include_str!("../../tests/fixtures/old-layout.txt");
+        let row = |name: &str, flops: &str| {
+            format!(
+                "{name} 9 1.0 1.0000e+00 1.0 {flops} 1.0 0.0e+00 0.0e+00 0.0e+00 1 1 0 0 0 1 1 0 0 0 5\n"
+            )
+        };
+        let pair = |flops| row("VecNormalize", "3.00e+06") + &row("VecScale", flops);
         for (log, outer, inner, contains) in [
+            (&*pair("1.00e+06"), "VecNormalize", "VecScale", true),
+            (&*pair("9.00e+06"), "VecNormalize", "VecScale", false),
             (stacks, "PC Apply 2", "MatMult", true),
             (stacks, "PC Apply 2", "KSPSolve", false),
             (table, "KSPSolve", "VecNorm", true),

@@ -30,6 +30,11 @@ pub fn short(value: f64) -> String {
     }
 }
 
+/// With one decimal, as a table gives its ratios.
+pub fn tenths(value: Option<f64>) -> String {
+    known(value, |value| format!("{value:.1}"))
+}
+
 /// A count: whole where it is whole, and else as [`short`].
 pub fn count(value: f64) -> String {
     if value.fract() == 0.0 && value.abs() < 1e9 { format!("{value:.0}") } else { short(value) }

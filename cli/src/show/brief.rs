@@ -2,48 +2,16 @@
 
 use textwrap::core::display_width;
 
-use super::table::command_line;
+use super::summary::{command_line, sentences};
 use super::{Selection, SortKey};
-use crate::output::number::{bytes, count, known, plural, seconds, short};
+use crate::output::number::{count, known, short};
 use crate::output::{Table, safe, wrap};
-use crate::run::warnings::{DEBUG_BUILD, Topic};
 use crate::run::{Run, Stage};
 
 const WIDTH: usize = 72;
 const MOST_EVENTS: usize = 12;
 const MOST_STAGES: usize = 8;
 const MOST_COMMAND_LINES: usize = 6;
-
-/// A few sentences on the whole run.
-pub fn summary(run: &Run) -> Vec<String> {
-    let (about, totals) = (&run.about, &run.totals);
-    let ranks = run.ranks.map_or_else(
-        || "an unknown number of ranks".to_owned(),
-        |ranks| plural(ranks as usize, "rank"),
-    );
-    let time = run.time().map_or_else(|| "An unknown time".to_owned(), seconds);
-    let work = [
-        totals.flops.sum.map(|flops| format!("{} flops", count(flops))),
-        totals
-            .flops
-            .sum
-            .zip(run.time().filter(|&time| time > 0.0))
-            .map(|(flops, time)| format!("{} Mflop/s", short(flops / time / 1e6))),
-        totals.messages.sum.map(|messages| format!("{} messages", count(messages))),
-        totals.message_bytes.sum.filter(|&sum| sum > 0.0).map(|sum| format!("{} sent", bytes(sum))),
-        totals.reductions.max.map(|reductions| format!("{} reductions", count(reductions))),
-    ];
-    let work: Vec<String> = work.into_iter().flatten().collect();
-    let mut lines = vec![format!(
-        "{time} on {ranks}{}{}.",
-        if work.is_empty() { "" } else { ": " },
-        work.join(", ")
-    )];
-    lines.extend(about.version.clone());
-    lines.extend((about.debug_build == Some(true)).then(|| DEBUG_BUILD.to_owned()));
-    lines.extend(run.warnings.iter().filter(|text| Topic::of(text) != Topic::DebugBuild).cloned());
-    lines
-}
 
 pub fn render(run: &Run, selection: &Selection) -> String {
     let mut text = String::new();
@@ -55,7 +23,10 @@ pub fn render(run: &Run, selection: &Selection) -> String {
     }
     let unread = run.has_unread_lines().then(|| "Not all of the log could be read.".to_owned());
     text.extend(
-        summary(run).into_iter().chain(unread).map(|line| wrap(&safe::terminal(&line), WIDTH, "")),
+        sentences(run)
+            .into_iter()
+            .chain(unread)
+            .map(|line| wrap(&safe::terminal(&line), WIDTH, "")),
     );
     text + &stages(run) + &events(run, selection)
 }

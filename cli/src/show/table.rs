@@ -2,6 +2,7 @@
 
 use flopsheet::render::number::{Fixed, Scientific};
 
+use super::summary::command_line;
 use crate::input::END;
 use crate::output::number::{UNKNOWN, known};
 use crate::output::{Table, safe};
@@ -23,22 +24,6 @@ pub fn render(run: &Run) -> String {
         text += &format!("\n{part}");
     }
     text + &trailer(run)
-}
-
-/// The program and its options, as a shell would take them.
-pub fn command_line(run: &Run) -> Option<String> {
-    let about = &run.about;
-    let options = about.options.iter().flatten().flat_map(|option| [&option.name, &option.value]);
-    let options = || options.filter(|word| !word.is_empty()).cloned().collect();
-    let arguments = about.arguments.clone().unwrap_or_else(options);
-    let words = [about.program.as_ref()?].into_iter().chain(&arguments);
-    Some(words.map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%[]".contains(c));
-    shlex::try_quote(word).ok().filter(|_| !is_plain).map_or_else(|| word.to_owned(), Into::into)
 }
 
 fn header(run: &Run) -> String {

@@ -117,14 +117,14 @@ fn waiting_that_log_sync_moved_out_of_the_events_is_still_found() {
     let mut run = report(&[rank.clone(), rank]);
     run.measured.sync = true;
     // Each rank waits a second in the barriers, which is in its stage but in no event.
-    let wait = |stat: &mut Stat| {
-        *stat = Stat { min: stat.min + 1.0, max: stat.max + 1.0, sum: stat.sum + 2.0 };
-    };
     let Profile { totals, stages, calls } = &mut run.profile;
     let (stage, root) = (&mut stages[0], &mut calls[0]);
     stage.collectives[0].time += 2.0;
-    [&mut totals.work.time, &mut totals.cpu_time, &mut root.time, &mut root.self_time].map(wait);
-    [&mut stage.work.time, &mut stage.work.mpi_time, &mut stage.events[1].sync_time].map(wait);
+    let of_run = [&mut totals.work.time, &mut totals.cpu_time, &mut root.time, &mut root.self_time];
+    let of_stage = [&mut stage.work.time, &mut stage.work.mpi_time, &mut stage.events[1].sync_time];
+    for stat in of_run.into_iter().chain(of_stage) {
+        *stat = Stat { min: stat.min + 1.0, max: stat.max + 1.0, sum: stat.sum + 2.0 };
+    }
     // The table alone has only the greatest wait, and takes half of that for the mean.
     for (diagnosis, seconds) in diagnose(&run).iter().zip([1.0, 1.0, 0.5]) {
         assert_eq!((rules(diagnosis), diagnosis.remarks.len()), (vec!["imbalance"], 0));
@@ -143,5 +143,24 @@ fn no_imbalance_is_found_where_nothing_shows_a_second_rank() {
         (&row.replace("e+01 1.0", "e+01 1.5"), 1),
     ] {
         assert_eq!(Diagnosis::new(&read(log)).findings.len(), found, "{log}");
+    }
+}
+
+#[test]
+fn ranks_that_are_equally_busy_in_different_stages_are_balanced() {
+    let in_stage = |rank, stage: &str| {
+        let mut snapshot = snapshot(rank, 2, &[work("Step", 1.0, 1.0, 0.0)]);
+        snapshot.profile.stages[0].name = stage.to_owned();
+        Report::from(snapshot)
+    };
+    let mut coupled = in_stage(0, "Fluid");
+    coupled.merge(&in_stage(1, "Solid"));
+    for diagnosis in &diagnose(&coupled)[..2] {
+        assert_eq!(diagnosis.findings, []);
+    }
+    // With no MPI call to wait in, a rank with less to do is idle at the end.
+    let early = report(&[1.0, 3.0].map(|seconds| vec![work("Step", 1.0, seconds, 0.0)]));
+    for diagnosis in diagnose(&early) {
+        assert_near(diagnosis.findings[0].seconds, 1.0, 2e-3);
     }
 }

@@ -190,3 +190,37 @@ fn the_command_is_shown_as_it_was_given() {
     assert!(show(&["--brief"], &hostile()).contains(command));
     assert!(show(&["--top", "1"], &hostile()).contains(command));
 }
+
+#[test]
+fn anonymizing_finds_addresses_remote_paths_and_other_ranks_hosts() {
+    let mut own = report(&[1.0, 3.0].map(|seconds| vec![work("Step", 1.0, seconds, 0.0)]));
+    let arguments = [
+        ("--from=vault9:/data/x", "--from=[path]"),
+        ("--peers=10.1.2.3,10.1.2.4:80;b", "'--peers=[address],[address]:80;b'"),
+        ("--at=(192.168.0.7)", "'--at=([address])'"),
+        ("--bind=[2001:db8::7]:80", "--bind=[[address]]:80"),
+        ("--in=my data/old run.h5", "'--in=my [path]'"),
+        ("--levels=1.2.3.4.5", "--levels=1.2.3.4.5"),
+        ("-log_view=::ascii_csv", "-log_view=::ascii_csv"),
+        ("--limit=12:30:00", "--limit=12:30:00"),
+    ];
+    own.run.arguments = arguments.map(|argument| argument.0.to_owned()).into();
+    own.run.metadata.insert("hosts".to_owned(), "tundra1, tundra2".to_owned());
+    let command = format!("heat {}\n", arguments.map(|argument| argument.1).join(" "));
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("secret.sh"), "srun").unwrap();
+    for saved in [own.to_json(), own.to_string()] {
+        let text = show(&["--anonymize", "--sort", "time"], &saved);
+        assert!(text.contains(&command), "{text}");
+        std::fs::write(folder.path().join("run"), saved).unwrap();
+        let mut show = Command::new(env!("CARGO_BIN_EXE_flopsheet"));
+        // A path that isn't absolute is the harder one to find.
+        show.current_dir(folder.path().parent().unwrap()).args(["show", "--anonymize"]);
+        let json = show.arg(folder.path().file_name().unwrap()).args(["-f", "json"]).output();
+        let json = String::from_utf8(json.unwrap().stdout).unwrap();
+        assert!(json.contains("\"slowest\""), "{json}");
+        for private in ["frost", "secret", "tundra", "vault", "old run", "10.1", "db8"] {
+            assert!(!json.contains(private), "{private} in {json}");
+        }
+    }
+}

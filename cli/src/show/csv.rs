@@ -1,9 +1,7 @@
-//! A run as CSV, as Markdown, and as a bare list of times.
+//! A row for each event in each stage, with every digit.
 
-use super::brief::summary;
-use super::table::command_line;
-use crate::output::number::{count, full, known, short};
-use crate::output::{Table, safe};
+use crate::output::Table;
+use crate::output::number::full;
 use crate::run::{Event, Run};
 use crate::study::machine::hold::{Held, HeldEvent};
 
@@ -76,7 +74,7 @@ const MACHINE_COLUMNS: [MachineColumn; 9] = [
 ];
 
 /// `held` has each run beside a machine, or is empty.
-pub fn csv(runs: &[Run], held: &[Held]) -> String {
+pub fn render(runs: &[Run], held: &[Held]) -> String {
     let columns = columns(runs);
     let on_machine = if held.is_empty() { &[][..] } else { &MACHINE_COLUMNS };
     let headings =
@@ -100,73 +98,4 @@ pub fn csv(runs: &[Run], held: &[Held]) -> String {
         }
     }
     table.csv()
-}
-
-fn tenths(value: Option<f64>) -> String {
-    known(value, |value| format!("{value:.1}"))
-}
-
-pub fn markdown(run: &Run) -> String {
-    let mut text = format!("## {}\n\n", safe::markdown(&run.origin.label));
-    let notes = run.notes.iter().map(ToString::to_string);
-    for line in summary(run).into_iter().chain(command_line(run)).chain(notes) {
-        text += &format!("- {}\n", safe::markdown(&line));
-    }
-    let mut stages =
-        Table::new(["Stage", "Mean time (s)", "%T", "Flops", "Messages", "Reductions"]);
-    for stage in run.stages.iter().filter(|stage| stage.work.time.mean.is_some()) {
-        let work = &stage.work;
-        let times =
-            [safe::name(&stage.name), known(work.time.mean, short), tenths(stage.of_run.time)];
-        stages.row(
-            times.into_iter().chain(
-                [work.flops.sum, work.messages, work.reductions].map(|sum| known(sum, count)),
-            ),
-        );
-    }
-    if !stages.is_empty() {
-        text += &format!("\n{}", stages.markdown());
-    }
-    for stage in run.stages.iter().filter(|stage| !stage.events.is_empty()) {
-        let mut events = Table::new([
-            "Event", "Count", "Time (s)", "Ratio", "%T", "Flop", "Ratio", "Mess", "AvgLen",
-            "Reduct", "Mflop/s",
-        ]);
-        for event in &stage.events {
-            let work = &event.work;
-            let time = [
-                known(work.count.max, count),
-                known(work.time.largest(), short),
-                tenths(work.time.ratio),
-            ];
-            let flops = [
-                known(event.of_run.time, |share| format!("{share:.0}")),
-                known(work.flops.max, count),
-                tenths(work.flops.ratio),
-            ];
-            let rest = [work.messages, work.message_length, work.reductions, event.mflops]
-                .map(|figure| known(figure, count));
-            events.row([safe::name(&event.name)].into_iter().chain(time).chain(flops).chain(rest));
-        }
-        text +=
-            &format!("\n### {}\n\n{}", safe::markdown(&safe::name(&stage.name)), events.markdown());
-    }
-    text
-}
-
-/// For folded stacks, which hold nothing but times.
-pub fn times(run: &Run) -> String {
-    let mut table = Table::new(["Event", "Time (s)", "%T", "Under"]).left([0, 3]);
-    for (stage, event) in run.events() {
-        let time = known(event.work.time.largest(), short);
-        table.row([
-            safe::name(&event.name),
-            time,
-            tenths(event.of_stage.time),
-            safe::name(&stage.name),
-        ]);
-    }
-    let lines: String =
-        summary(run).iter().map(|line| format!("{}\n", safe::terminal(line))).collect();
-    format!("{lines}\n{}", table.text())
 }

@@ -29,14 +29,14 @@ static PROCESS: AtomicU32 = AtomicU32::new(0);
 struct Saving {
     file: SavedFile,
     has_panicked: bool,
-    has_written_report: bool,
+    has_written_outputs: bool,
     is_over: bool,
 }
 
 static SAVING: Mutex<Saving> = Mutex::new(Saving {
     file: SavedFile::new(),
     has_panicked: false,
-    has_written_report: false,
+    has_written_outputs: false,
     is_over: false,
 });
 
@@ -71,7 +71,7 @@ pub(crate) fn save(cause: &str) {
     save_snapshot(cause, false);
 }
 
-/// Saves this rank's snapshot and, if it is the only rank, writes its report too.
+/// Saves this rank's snapshot, and writes the outputs that need no other rank.
 pub(crate) fn save_before_dying(cause: &str) {
     save_snapshot(cause, true);
 }
@@ -95,8 +95,8 @@ fn save_snapshot(cause: &str, is_fatal: bool) -> u32 {
         own.snapshot.standings = standings;
         saving.file.replace(&own);
         let ranks = own.job.ranks;
-        if is_fatal && ranks == 1 && !std::mem::replace(&mut saving.has_written_report, true) {
-            finish::write_alone(own);
+        if is_fatal && !std::mem::replace(&mut saving.has_written_outputs, true) {
+            finish::write_before_dying(own);
         }
         ranks
     };

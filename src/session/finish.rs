@@ -1,5 +1,6 @@
 //! Making reports, and the last one with its outputs.
 
+use super::job::Job;
 use super::{Capture, Phase, capture, output, with_state};
 use crate::record::{clock, gate, lanes, names, notices};
 use crate::report::{NORMAL_END, NoticeKind, Report};
@@ -81,7 +82,16 @@ fn deliver(mut own: Option<Capture>) -> Option<Report> {
 }
 
 /// Writes the outputs of a run of one rank.
-pub(crate) fn write_alone(own: Capture) -> Report {
+/// A rank with company writes only its own timeline, in a file of its own.
+pub(crate) fn write_before_dying(own: Capture) {
+    if own.job.ranks == 1 {
+        write_alone(own);
+    } else {
+        output::write_own_timeline(&own.settings, &Job { ends_in_snapshots: true, ..own.job });
+    }
+}
+
+fn write_alone(own: Capture) -> Report {
     let (settings, job) = (own.settings.clone(), own.job.clone());
     let report = own.into_report();
     output::write_report(&report, &settings, &job);

@@ -5,7 +5,7 @@ use flopsheet::{log_event, log_flops, log_stage};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
-use super::{is_open_mpi, sum};
+use super::{is_open_mpi, library, sum};
 use crate::Test;
 use crate::runner::{
     Launch, Running, SUMMARY, assert_has, case, ranks_folder, say_ready, sleep, wait_until,
@@ -77,9 +77,13 @@ fn assert_all_stood_still(report: &Report) {
 fn a_signal_to_the_launcher_shows_where_ranks_stood(test: &Test) {
     let launch = stuck(test);
     for signal in [libc::SIGTERM, libc::SIGINT] {
-        let outcome = under_way(&launch).0.signal(signal);
+        let outcome = under_way(&launch.args(&["--log-trace=trace.json"])).0.signal(signal);
         assert_all_stood_still(&outcome.saved());
-        assert_eq!(outcome.stderr.matches("flopsheet show ").count(), 1);
+        assert_has(&outcome.file("trace.rank0.json"), r#""name":"VecDot"}"#);
+        assert_has(&outcome.file("trace.rank2.json"), r#""name":"Checkpoint"}"#);
+        // Open MPI 5 passes on no more output once it has the signal.
+        let hints = outcome.stderr.matches("flopsheet show ").count();
+        assert!(hints == 1 || (hints == 0 && library().contains("Open MPI v5")), "{hints}");
         assert_has(
             &outcome.saved().to_string(),
             "\n  ranks 0-1: Solve > VecDot, in MPI_Allreduce for ",

@@ -3,7 +3,7 @@
 use flopsheet::report::{MAIN_STAGE as MAIN, NoticeKind};
 use flopsheet::{Options, log_event, log_flops};
 
-use super::{compile, is_open_mpi, job, job_under, lacks, sum, tool};
+use super::{MPICH, OPEN_MPI, compile, is_open_mpi, job, job_under, lacks, sum};
 use crate::Test;
 use crate::runner::{Launch, SUMMARY, assert_has, case};
 
@@ -90,10 +90,14 @@ fn programs_without_flopsheet_cause_no_hang(test: &Test) {
 
 fn another_mpis_launcher_is_named(test: &Test) {
     let launch = summing(test).args(&["--log-summary=run.txt"]);
-    if lacks("both Open MPI and MPICH", tool("mpirun", true) != tool("mpirun", false)) {
+    if lacks("both Open MPI and MPICH", OPEN_MPI.tool("mpirun") != MPICH.tool("mpirun")) {
         return;
     }
-    let outcome = job_under(!is_open_mpi(), &[(2, &launch)]).succeed();
+    let outcome = job_under(if is_open_mpi() { MPICH } else { OPEN_MPI }, &[(2, &launch)]).run();
+    if !outcome.status.success() {
+        // A newer MPICH refuses such a launch itself.
+        return assert_has(&outcome.stderr, "unsupported PMI version");
+    }
     assert_eq!(outcome.files(), ["run.rank0.txt", "run.rank1.txt"]);
     [&outcome.stderr, &outcome.file("run.rank1.txt")]
         .iter()

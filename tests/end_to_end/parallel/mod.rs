@@ -28,26 +28,51 @@ pub const MODULES: &[crate::Tests] = &[
     sections::TESTS,
 ];
 
-fn is_open_mpi() -> bool {
-    mpi::environment::library_version().unwrap().contains("Open MPI")
+fn library() -> String {
+    mpi::environment::library_version().unwrap()
 }
 
-/// Debian installs each MPI's programs with a suffix. Another MPI's lie beside the `mpicc` that
-/// `MPICC` gives the path of, or else the plain name must be the right one.
-fn tool(name: &str, of_open_mpi: bool) -> String {
-    let folder = option_env!("MPICC").and_then(|compiler| compiler.strip_suffix("/mpicc"));
-    if let Some(folder) = folder.filter(|_| of_open_mpi == is_open_mpi()) {
-        return format!("{folder}/{name}");
+fn is_open_mpi() -> bool {
+    library().contains("Open MPI")
+}
+
+/// An installation of MPI.
+#[derive(Clone, Copy)]
+enum Mpi {
+    /// The one that the tests are built with.
+    Ours,
+    /// Debian's, whose programs have this suffix.
+    Debian(&'static str),
+}
+
+const OPEN_MPI: Mpi = Mpi::Debian("openmpi");
+const MPICH: Mpi = Mpi::Debian("mpich");
+
+impl Mpi {
+    /// Beside the `mpicc` whose path `MPICC` gives, or else Debian's, or else the plain name.
+    fn tool(self, name: &str) -> String {
+        match (self, option_env!("MPICC").and_then(|compiler| compiler.strip_suffix("/mpicc"))) {
+            (Self::Ours, Some(folder)) => format!("{folder}/{name}"),
+            (Self::Ours, None) => if is_open_mpi() { OPEN_MPI } else { MPICH }.tool(name),
+            (Self::Debian(suffix), _) => Some(format!("/usr/bin/{name}.{suffix}"))
+                .filter(|suffixed| Path::new(suffixed).exists())
+                .unwrap_or_else(|| name.to_owned()),
+        }
     }
-    let suffixed = format!("/usr/bin/{name}.{}", if of_open_mpi { "openmpi" } else { "mpich" });
-    if Path::new(&suffixed).exists() { suffixed } else { name.to_owned() }
+
+    fn is_open_mpi(self) -> bool {
+        match self {
+            Self::Ours => is_open_mpi(),
+            Self::Debian(suffix) => suffix == "openmpi",
+        }
+    }
 }
 
 /// One job of these programs, each on that many ranks.
-fn job_under(open_mpi: bool, programs: &[(u32, &Launch)]) -> Launch {
+fn job_under(mpi: Mpi, programs: &[(u32, &Launch)]) -> Launch {
     let mut job = programs[0].1.clone();
-    job.words = vec![tool("mpirun", open_mpi).into()];
-    if open_mpi {
+    job.words = vec![mpi.tool("mpirun").into()];
+    if mpi.is_open_mpi() {
         job = job.args(&["--allow-run-as-root", "--oversubscribe"]);
     }
     for (index, (ranks, program)) in programs.iter().enumerate() {
@@ -58,7 +83,7 @@ fn job_under(open_mpi: bool, programs: &[(u32, &Launch)]) -> Launch {
 }
 
 fn job(programs: &[(u32, &Launch)]) -> Launch {
-    job_under(is_open_mpi(), programs)
+    job_under(Mpi::Ours, programs)
 }
 
 impl Launch {
@@ -91,11 +116,11 @@ fn compiled(source: &str) -> PathBuf {
 
 /// `source` is a path from the repository's root.
 fn compile(source: &str, flags: &[&str]) -> PathBuf {
-    compile_for(is_open_mpi(), source, flags)
+    compile_for(Mpi::Ours, source, flags)
 }
 
-fn compile_for(open_mpi: bool, source: &str, flags: &[&str]) -> PathBuf {
-    let mut compiler = Command::new(tool("mpicc", open_mpi));
+fn compile_for(mpi: Mpi, source: &str, flags: &[&str]) -> PathBuf {
+    let mut compiler = Command::new(mpi.tool("mpicc"));
     compiler
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .arg(source)

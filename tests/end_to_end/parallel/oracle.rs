@@ -5,7 +5,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
 
-use super::{compile_for, example, is_open_mpi, job_under, lacks};
+use super::{OPEN_MPI, compile_for, example, is_open_mpi, job_under, lacks};
 use crate::Test;
 use crate::runner::Launch;
 
@@ -102,7 +102,7 @@ fn scenarios_agree_with_petsc(_: &Test) {
     // Debian builds its PETSc with Open MPI, whichever MPI we are built with.
     let flags = String::from_utf8(flags.unwrap().stdout).unwrap();
     let petsc = Launch::of([compile_for(
-        true,
+        OPEN_MPI,
         &format!("{ORACLE}/scenario.c"),
         &flags.split_whitespace().collect::<Vec<_>>(),
     )]);
@@ -118,7 +118,9 @@ fn scenarios_agree_with_petsc(_: &Test) {
     {
         for ranks in [1, 2, 3, 7] {
             let theirs = fields(
-                &job_under(true, &[(ranks, &petsc.args(&[&file, "-log_view"]))]).succeed().stdout,
+                &job_under(OPEN_MPI, &[(ranks, &petsc.args(&[&file, "-log_view"]))])
+                    .succeed()
+                    .stdout,
             );
             let ours =
                 fields(&example("scenario").args(&[&file, "-log_view"]).on(ranks).succeed().stdout);

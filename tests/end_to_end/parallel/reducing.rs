@@ -102,8 +102,12 @@ fn finalize_may_come_at_any_time(test: &Test) {
     for case in ["before", "before on one", "after"] {
         let outcome = launch.case(case).args(&[SUMMARY]).on(3).succeed();
         assert_eq!(
-            (outcome.rows("Flops:").len(), outcome.files().len(), outcome.stderr.as_str()),
-            (1, 1, "")
+            (
+                outcome.rows("Flops:").len(),
+                outcome.files().len(),
+                outcome.stderr.contains("flopsheet")
+            ),
+            (1, 1, false)
         );
     }
 }

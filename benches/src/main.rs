@@ -15,6 +15,7 @@ const CHILDREN: &[(&str, Child)] = &[
     ("threads", probes::threads),
     ("allocator", probes::allocator),
     ("init", probes::init),
+    ("figures", probes::figures),
     ("calls", calls::added_to_mpi),
     ("peers", peers::events),
     ("report", reports::final_report),

@@ -6,9 +6,11 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
-use flopsheet::{Allocator, Class, Counter, Event, Options, log_event, log_flops, log_stage};
+use flopsheet::{
+    Allocator, Class, Counter, Event, Options, Stage, log_event, log_flops, log_stage,
+};
 
-use crate::timing::{CALLS, clocked, milliseconds, print_beside_floor, print_pair, repeat};
+use crate::timing::{CALLS, clocked, median, milliseconds, print_beside_floor, print_pair, repeat};
 
 /// `on`, `off`, `timeline` or `memory`.
 pub fn start(mode: &str) {
@@ -119,6 +121,15 @@ pub fn threads(_: &[String]) {
         &busy,
     );
     beside(&|| timed("following"), &busy);
+}
+
+/// `EVENTS`: asking for one event's figures in mid-run.
+pub fn figures(words: &[String]) {
+    start("on");
+    let events = numbered_events(words[0].parse().unwrap());
+    events.iter().for_each(|event| event.begin().end());
+    let ask = |_| milliseconds(|| assert!(events[0].figures(Stage::main()).is_some()));
+    println!("figures {}", median((0..101).map(ask).collect()));
 }
 
 pub fn allocator(words: &[String]) {

@@ -146,6 +146,10 @@ pub fn report() {
             peer / own
         );
     }
+    for events in ["100", "10000"] {
+        let own = ours(&["figures", events], 1, 3)["figures"];
+        println!("| `Event::figures` among {events} events | {own:.3} | | |");
+    }
     println!("| `init` | {:.2} | | |", ours(&["init", &file], 1, 21)["init"]);
 }
 

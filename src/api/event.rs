@@ -52,7 +52,7 @@ impl Event {
     /// This rank's figures so far for the calls that began in `stage`, an open one included.
     /// `None` if there were none, or logging is off. Not collective.
     pub fn figures(self, stage: Stage) -> Option<EventRow<f64>> {
-        stage.pick(|stage| stage.events.into_iter().find(|event| event.name == self.0.text))
+        stage.pick(Some(self.0.text), |mut stage| stage.events.pop())
     }
 
     /// Says that all ranks of `communicator` begin this event together. Under `--log-sync` a

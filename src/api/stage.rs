@@ -2,6 +2,7 @@ use super::{Open, name, set_flag};
 use crate::record::names::{Flag, Kind, MAIN, Name};
 use crate::record::{heap, lanes, probe};
 use crate::report::StageRow;
+use crate::session::command::{Command, Reply};
 
 /// A phase of the program, such as `Solve`, with an event table of its own.
 ///
@@ -52,18 +53,22 @@ impl Stage {
 
     /// This rank's figures so far. `None` if it never ran, or logging is off. Not collective.
     pub fn figures(self) -> Option<StageRow<f64>> {
-        self.pick(Some)
+        self.pick(None, Some)
     }
 
-    /// Only what is picked counts as the program's memory, not the snapshot that it comes from.
-    pub(super) fn pick<T: Clone>(self, pick: impl FnOnce(StageRow<f64>) -> Option<T>) -> Option<T> {
+    /// From its figures with all events, or only the one named. Only what is picked counts as the
+    /// program's memory.
+    pub(super) fn pick<T: Clone>(
+        self,
+        event: Option<&str>,
+        pick: impl FnOnce(StageRow<f64>) -> Option<T>,
+    ) -> Option<T> {
         heap::given_to_program(lanes::unobserved(|| {
-            super::snapshot()?
-                .profile
-                .stages
-                .into_iter()
-                .find(|stage| stage.name == self.0.text)
-                .and_then(pick)
+            let (stage, event) = (self.0.text.to_owned(), event.map(str::to_owned));
+            match (Command::Stage { stage, event }).perform() {
+                Reply::Stage(stage) => pick(*stage),
+                _ => None,
+            }
         }))
     }
 }

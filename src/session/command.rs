@@ -3,12 +3,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{capture, finish, start, with_state};
-use crate::copies;
+use super::{capture, circumstances, finish, start, with_state};
 use crate::options::Settings;
 use crate::record::names::{Flag, Kind, Name};
 use crate::record::{gate, heap, lanes, notices, probe};
-use crate::report::{NoticeKind, Report, Snapshot};
+use crate::report::{NoticeKind, Report, Snapshot, StageRow};
+use crate::{copies, snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Command {
@@ -36,6 +36,11 @@ pub(crate) enum Command {
     SetMetadata(String, String),
     Note(NoticeKind, String),
     JoinRunningMpi,
+    /// With all its events, or only one.
+    Stage {
+        stage: String,
+        event: Option<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,6 +51,7 @@ pub(crate) enum Reply {
     Snapshot(Box<Snapshot>),
     /// Each one's kind, name and home, outermost first.
     Scopes(Vec<(Kind, String, String)>),
+    Stage(Box<StageRow<f64>>),
 }
 
 impl Command {
@@ -93,6 +99,11 @@ impl Command {
             Self::Snapshot => {
                 heap::given_to_program(lanes::unobserved(|| capture().map(|own| own.snapshot)))
                     .map_or(Reply::Nothing, |snapshot| Reply::Snapshot(snapshot.into()))
+            }
+            Self::Stage { stage, event } => {
+                let figures = || snapshot::stage(&circumstances()?.0, &stage, event.as_deref());
+                heap::given_to_program(lanes::unobserved(figures))
+                    .map_or(Reply::Nothing, |stage| Reply::Stage(stage.into()))
             }
             Self::Start { settings, reads_arguments } => start::start(settings, reads_arguments)
                 .map_or_else(|error| Reply::Refused(error.to_string()), |()| Reply::Nothing),

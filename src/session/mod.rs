@@ -61,7 +61,12 @@ pub(crate) struct Capture {
 
 /// `None` unless logging is on.
 pub(crate) fn capture() -> Option<Capture> {
-    let (setting, settings, job) = with_state(|state| {
+    let (setting, settings, job) = circumstances()?;
+    Some(Capture { snapshot: snapshot::take(setting), settings, job })
+}
+
+fn circumstances() -> Option<(Setting, Settings, Job)> {
+    with_state(|state| {
         matches!(state.phase, Phase::Running | Phase::Finishing).then(|| {
             let job = Job::of(state);
             let setting = Setting {
@@ -82,6 +87,5 @@ pub(crate) fn capture() -> Option<Capture> {
             };
             (setting, state.settings.clone(), job)
         })
-    })?;
-    Some(Capture { snapshot: snapshot::take(setting), settings, job })
+    })
 }

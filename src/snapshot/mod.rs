@@ -9,11 +9,12 @@ use once_cell::sync::Lazy;
 
 use crate::os;
 use crate::record::names::Kind;
+use crate::record::tally::{Row, Tally};
 use crate::record::{clock, heap, lanes, notices, probe};
 use crate::render::trace::{Call, Timeline};
 use crate::report::{
     CallKind, Costs, Host, Measured, Metadata, Notice, NoticeKind, OpenScope, PendingCall, Place,
-    RunInfo, Snapshot, Standing,
+    RunInfo, Snapshot, StageRow, Standing,
 };
 use profile::Conversion;
 
@@ -38,25 +39,12 @@ pub(crate) struct Setting {
 
 pub(crate) fn take(setting: Setting) -> Snapshot {
     let cpu_time = os::cpu_seconds() - setting.cpu_before;
-    // Each lane is read at a time of its own, so that its thread has no time to get ahead of it.
-    let mut workers: Vec<_> = lanes::all().map(|lane| lane.tally(clock::now())).collect();
-    let main = workers.remove(0);
-
+    let (main, workers, conversion) = read_lanes(&setting);
     static COSTS: once_cell::race::OnceBox<(f64, f64)> = once_cell::race::OnceBox::new();
     let &(clock_cost, probe_cost) = COSTS.get_or_init(|| probe::measure_costs().into());
-    let host = os::host_name();
-    let place = Place { rank: setting.rank, host: host.clone() };
-    let ticks_per_second = clock::ticks_per_second();
-    let conversion = Conversion {
-        ticks_per_second,
-        place,
-        has_memory: setting.memory,
-        mpi_takes_turns: setting.mpi_takes_turns,
-        probe_cost,
-    };
-    let (mut profile, least_times) = conversion.profile(main, &workers);
+    let (mut profile, least_times) = conversion.profile(main, &workers, probe_cost);
     profile.totals.cpu_time = cpu_time;
-    profile.totals.paused_time = clock::paused_ticks() as f64 / ticks_per_second;
+    profile.totals.paused_time = clock::paused_ticks() as f64 / conversion.ticks_per_second;
     profile.totals.peak_resident = os::peak_resident_bytes();
 
     // With no call seen, all may have been Fortran's, and zeros would be a guess.
@@ -73,7 +61,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
         rank: setting.rank,
         ranks: setting.ranks,
         host: Host {
-            name: host,
+            name: conversion.place.host,
             ranks: 1,
             first_ranks: setting.first_on_host.into(),
             // The main thread usually waits while its workers run.
@@ -94,6 +82,28 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
         cause: None,
         standings: Vec::new(),
     }
+}
+
+/// One stage, with all its events or only the one named. Much quicker than a whole snapshot.
+pub(crate) fn stage(setting: &Setting, stage: &str, event: Option<&str>) -> Option<StageRow<f64>> {
+    let (main, workers, conversion) = read_lanes(setting);
+    let wanted = |row: &Row| {
+        row.stage.text == stage && row.event.zip(event).is_none_or(|(own, event)| own.text == event)
+    };
+    conversion.stages(main.rows, &workers, wanted).pop()
+}
+
+/// The main thread's tally, and the others'.
+fn read_lanes(setting: &Setting) -> (Tally, Vec<Tally>, Conversion) {
+    // Each lane is read at a time of its own, so that its thread has no time to get ahead of it.
+    let mut workers: Vec<_> = lanes::all().map(|lane| lane.tally(clock::now())).collect();
+    let conversion = Conversion {
+        ticks_per_second: clock::ticks_per_second(),
+        place: Place { rank: setting.rank, host: os::host_name() },
+        has_memory: setting.memory,
+        mpi_takes_turns: setting.mpi_takes_turns,
+    };
+    (workers.remove(0), workers, conversion)
 }
 
 fn run_info(setting: Setting) -> RunInfo {

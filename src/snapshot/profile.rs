@@ -18,20 +18,23 @@ pub(crate) struct Conversion {
     pub place: Place,
     pub has_memory: bool,
     pub mpi_takes_turns: bool,
-    /// The seconds of one probe.
-    pub probe_cost: f64,
 }
 
 impl Conversion {
-    /// `main` is the main thread's tally. The totals that only the OS knows are left at zero.
-    pub fn profile(&self, main: Tally, workers: &[Tally]) -> (Profile<f64>, Vec<LeastTime>) {
+    /// `main` is the main thread's tally, and `probe_cost` is in seconds. The totals that only the OS knows are left at zero.
+    pub fn profile(
+        &self,
+        main: Tally,
+        workers: &[Tally],
+        probe_cost: f64,
+    ) -> (Profile<f64>, Vec<LeastTime>) {
         let lanes = || std::iter::once(&main).chain(workers);
         let least_times = self.least_times(lanes());
         let mut totals = Totals {
             threads: 1.0 + workers.iter().filter(|tally| tally.has_logged()).count() as f64,
             credited_flops: lanes().map(|tally| tally.credited_flops).sum(),
             credited_calls: lanes().map(|tally| tally.credited_calls).sum(),
-            probe_time: self.probe_cost * lanes().map(|tally| tally.probes).fold(0.0, f64::max),
+            probe_time: probe_cost * lanes().map(|tally| tally.probes).fold(0.0, f64::max),
             ..Totals::default()
         };
         let mpi_ticks = lanes().map(mpi_ticks);
@@ -46,7 +49,7 @@ impl Conversion {
         if workers.iter().any(|tally| tally.probes > 0.0) {
             self.add_tree(&mut calls, CallKind::OtherThreads, &joined(workers));
         }
-        let stages = self.stages(join::rows(main.rows, workers, self.mpi_takes_turns));
+        let stages = self.stages(main.rows, workers, |_| true);
 
         let work =
             stages.iter().fold(Work::default(), |sum, stage| stage.work.zip(&sum, |a, b| a + b));
@@ -109,7 +112,14 @@ impl Conversion {
         }
     }
 
-    fn stages(&self, mut rows: Rows) -> Vec<StageRow<f64>> {
+    /// `wanted` picks the rows. With an event's it must pick its stage's.
+    pub fn stages(
+        &self,
+        main: Rows,
+        workers: &[Tally],
+        wanted: impl Fn(&Row) -> bool,
+    ) -> Vec<StageRow<f64>> {
+        let mut rows = join::rows(main, workers, self.mpi_takes_turns);
         // An event can outlive every node of its stage on the lanes that were read.
         for at in 0..rows.rows.len() {
             let stage = rows.rows[at].stage;
@@ -118,7 +128,7 @@ impl Conversion {
             }
         }
         let mut stages: Vec<StageRow<f64>> = Vec::new();
-        for row in rows.sorted() {
+        for row in rows.sorted(wanted) {
             let (work, memory) = (self.work(row.work), self.has_memory.then_some(row.memory));
             let (collectives, counters) = (self.collectives(row), counters(row));
             match (row.event, stages.last_mut()) {

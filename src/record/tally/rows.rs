@@ -48,9 +48,9 @@ impl Rows {
         self.rows.reserve(rows);
     }
 
-    /// As the report has them: by stage, with the stage's own row before its events'.
-    pub fn sorted(&self) -> Vec<&Row> {
-        let mut rows: Vec<_> = self.rows.iter().collect();
+    /// The wanted rows as the report has them: by stage, with the stage's own before its events'.
+    pub fn sorted(&self, wanted: impl Fn(&Row) -> bool) -> Vec<&Row> {
+        let mut rows: Vec<_> = self.rows.iter().filter(|row| wanted(row)).collect();
         rows.sort_by_key(|row| (row.stage.id, row.event.map(|event| event.id)));
         rows
     }

@@ -43,9 +43,12 @@ impl Row {
         let (side, change) = self.largest_change();
         let calls = |side: usize| known(self.counts[side], count);
         let whole = change.seconds.unwrap_or(0.0).abs();
-        // Under a percent, a factor is within what the table's digits can hide.
+        // A table's digits can hide a percent, and an estimated mean can make two factors that
+        // cancel out of five.
         let matters = |cause: &&Cause| {
-            cause.seconds.abs() >= 0.2 * whole && (cause.ratio - 1.0).abs() >= 0.01
+            let cancels = cause.factor != Factor::Calls && cause.seconds.abs() > 2.0 * whole;
+            cause.seconds.abs() >= 0.2 * whole
+                && (cause.ratio - 1.0).abs() >= if cancels { 0.05 } else { 0.01 }
         };
         let has_flops =
             change.causes.iter().any(|cause| cause.factor == Factor::Flops && matters(&cause));

@@ -123,7 +123,9 @@ fn imbalance(ledger: &mut Ledger) -> Option<Finding> {
         let worst = uneven.iter().find(is_in_stage).map_or(0.0, |stake| stake.1);
         waited.max(worst).min(stage.work.time.mean.unwrap_or(f64::INFINITY))
     };
-    let at_stake: f64 = ledger.run.stages.iter().map(lost_in).sum();
+    // A stage with nothing to wait in can lose more than its mean time, as where one rank reads.
+    let worst = uneven.first().map_or(0.0, |stake| stake.1);
+    let at_stake = ledger.run.stages.iter().map(lost_in).sum::<f64>().max(worst);
     if !ledger.reaches(at_stake, LEAST_SHARE) {
         return None;
     }

@@ -257,3 +257,14 @@ fn other_files_in_a_folder_say_nothing_of_its_logs() {
         assert!(!outcome.out.contains("whole log") && !outcome.out.contains("Not all"));
     }
 }
+
+#[test]
+fn a_table_and_the_json_of_its_run_differ_for_no_reason() {
+    let rank = |seconds| vec![work("Part", 9.0, seconds, 0.0), work("Rest", 9.0, 8.0, 0.0)];
+    let run = report(&[rank(0.8), rank(1.45)]);
+    let table = flopsheet(&["show", "-"], &run.to_string()).out;
+    let comparison = compare(vec![read(&table)], vec![read(&run.to_json())]);
+    let part = comparison.events.iter().find(|row| row.event.as_deref() == Some("Part")).unwrap();
+    assert!(part.changes[0].causes.iter().any(|cause| cause.ratio > 1.01), "{part:?}");
+    assert_eq!(part.why(), "");
+}

@@ -164,3 +164,17 @@ fn ranks_that_are_equally_busy_in_different_stages_are_balanced() {
         assert_near(diagnosis.findings[0].seconds, 1.0, 2e-3);
     }
 }
+
+#[test]
+fn a_stage_on_one_rank_loses_more_than_its_mean_time() {
+    let in_stage = |rank| {
+        let spent =
+            if rank == 0 { work("Read", 1.0, 8.0, 0.0) } else { work("Idle", 1.0, 1e-3, 0.0) };
+        Report::from(snapshot(rank, 8, &[spent]))
+    };
+    let mut run = in_stage(0);
+    (1..8).for_each(|rank| run.merge(&in_stage(rank)));
+    for diagnosis in diagnose(&run) {
+        assert_near(diagnosis.findings[0].seconds, 7.0, 0.01);
+    }
+}

@@ -158,8 +158,32 @@ fn the_warnings_that_spoil_a_run_are_findings_and_the_others_remarks() {
 fn a_damaged_section_is_reported_and_an_older_one_passed_over() {
     let text = plain().to_string();
     let damaged = read(&text.replace("on 2 of 2 ranks", "on 2"));
-    assert!(damaged.notes[0].text.contains("rest of its section") && damaged.events().count() == 7);
+    assert!(damaged.notes[0].text.contains("section is damaged") && damaged.events().count() == 7);
+    assert_eq!(read(&text.replace("Std dev", "Std")).notes.len(), 1);
     let older = read(&text.replace("Other MPI    Compute", ""));
     assert_eq!((older.stages[0].work.split, &older.notes[..]), (None, &[][..]));
     assert_eq!(Diagnosis::new(&older).findings[0].rule, "imbalance");
+}
+
+#[test]
+fn our_rows_survive_a_cut_at_any_column() {
+    let figures = |run: Run| -> Vec<_> {
+        let events = run.events().map(|(_, event)| event);
+        events.map(|event| (event.work.time.max, event.mflops, event.sync_time)).collect()
+    };
+    for additions in [&[][..], &ADDITIONS] {
+        let text = with(additions).to_string();
+        let whole = figures(read(&text));
+        for column in 60..=150 {
+            let cut = mail::cut_at(&text, column);
+            assert_eq!(figures(read(&cut)), whole, "{column}\n{cut}");
+        }
+    }
+}
+
+#[test]
+fn a_last_figure_that_may_have_been_broken_in_two_is_unknown() {
+    let run = read(&plain().to_string().replace(" 667\n", " 6\n\n67\n"));
+    let work = run.stages[0].event("Work").unwrap();
+    assert_eq!((work.work.time.max, work.mflops, run.notes.len()), (Some(3.0), None, 1));
 }

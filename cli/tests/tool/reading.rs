@@ -205,6 +205,9 @@ fn petsc_csv_is_reduced_over_ranks() {
     let quoted: String =
         CSV.lines().map(|line| format!("\"{}\"\r\n", line.replace(',', "\";\""))).collect();
     assert_same(&read(&quoted), &run, "saved by a spreadsheet");
+    let named = read(&CSV.replace("MatMult", "summary"));
+    assert_eq!(named.stages[1].event("summary").unwrap().work, product.work);
+    assert_eq!((named.totals, named.notes), (run.totals.clone(), Vec::new()));
     let cut = read(&CSV[..CSV.find("P(4, 8),MatMult,1").unwrap() + 22]);
     assert_eq!((cut.stages[1].events[0].work.time.max, cut.notes[0].line), (None, Some(10)));
 }

@@ -9,6 +9,7 @@ use flopsheet::render::escape;
 
 use super::text::without_known_prefix;
 use super::{exact, limits};
+use crate::output::number::plural;
 use crate::run::{Event, Note, Run, Source, Stage, Totals, Work};
 use sums::{Figures, Sums};
 
@@ -110,13 +111,15 @@ impl Csv {
             return Ok(is_row);
         };
         self.lines.1 = number;
+        let (stage, event) = self.names(&cells[..names]);
+        let stage = &mut self.stages[stage];
+        // A stage's own row comes first, so a second of that name is an event's.
+        let is_stage = cell(cells[names - 1]) == STAGE_ITSELF
+            && stage.itself.as_ref().is_none_or(|sums| sums.last_rank != Some(rank));
         let total = self.rank_totals.entry(rank).or_default();
-        let is_stage = cell(cells[names - 1]) == STAGE_ITSELF;
         if is_stage {
             total.iter_mut().zip(figures).for_each(|(total, figure)| *total += figure);
         }
-        let (stage, event) = self.names(&cells[..names]);
-        let stage = &mut self.stages[stage];
         let sums = if is_stage {
             stage.itself.get_or_insert_default()
         } else {
@@ -195,8 +198,9 @@ impl Csv {
             let partial = all.filter(|sums| !whole(sums)).count();
             if partial > 0 {
                 let text = format!(
-                    "{partial} rows of stage {} are not given once for each of the {ranks} ranks, so their figures are unknown; is the file whole?",
-                    stage.name
+                    "stage {} has {} not given once for each of the {ranks} ranks, whose figures are unknown; is the file whole?",
+                    stage.name,
+                    plural(partial, "row")
                 );
                 notes.push(Note::at(lines.1, text));
             }

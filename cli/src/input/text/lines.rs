@@ -149,11 +149,12 @@ pub fn unprefixed(numbered: &[(u64, String)]) -> Vec<Line<'_>> {
     lines
 }
 
-/// The lines as they were before a cut at one column, if many end in the same one.
+/// The lines as they were before a cut at one column, the one at which most rows break off.
 pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
     const NARROWEST: usize = 40;
     let mut counts = BTreeMap::new();
-    for line in lines.iter().filter(|line| line.width >= NARROWEST) {
+    let breaks = lines.array_windows().filter(|[_, next]| figures::is_only_figures(&next.text));
+    for [line, _] in breaks.filter(|[line, _]| line.width >= NARROWEST) {
         *counts.entry(line.width).or_insert(0_usize) += 1;
     }
     let (column, _) = counts.into_iter().max_by_key(|&(_, count)| count)?;
@@ -162,17 +163,8 @@ pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
     for line in lines {
         let cut = previous
             .filter(|previous| previous.width == column && previous.number + 1 == line.number);
-        // A line may also be just as long as the page is wide.
-        let ends_rows =
-            figures::is_rule(&line.text) && cut.is_some_and(|cut| !figures::is_rule(&cut.text));
-        let starts_anew = ends_rows
-            || summary::begins_row(&line.text)
-            || (row::exponents(&line.text) >= 3
-                && row::looks_like_row(&line.text)
-                && line.text.starts_with(char::is_alphabetic)
-                && line.width == column);
-        match (cut.filter(|_| !starts_anew), rejoined.last_mut()) {
-            (Some(cut), Some(last)) => {
+        match (cut, rejoined.last_mut()) {
+            (Some(cut), Some(last)) if !begins_anew(last, line, column) => {
                 let gap = line.indent + usize::from(cut.ends_in_space);
                 *last.text.to_mut() += &(" ".repeat(gap) + &line.text);
             }
@@ -181,6 +173,17 @@ pub fn rejoined_at_column<'a>(lines: &[Line<'a>]) -> Option<Vec<Line<'a>>> {
         previous = Some(line);
     }
     Some(rejoined)
+}
+
+/// Whether `line` is no part of `last`, which only happens to end at `column`.
+fn begins_anew(last: &Line, line: &Line, column: usize) -> bool {
+    let text = &*line.text;
+    let is_first_piece =
+        text.starts_with(char::is_alphabetic) && line.width == column && row::exponents(text) >= 3;
+    (figures::is_rule(text) && !figures::is_rule(&last.text))
+        || summary::begins_row(text)
+        || (is_first_piece && row::looks_like_row(text))
+        || (!figures::is_only_figures(text) && row::read(&last.text, 0, None, false).is_some())
 }
 
 /// The texts of `lines`, with a space between.

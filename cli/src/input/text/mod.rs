@@ -42,9 +42,7 @@ pub fn runs(numbered: &[(u64, String)]) -> Result<Vec<Run>> {
     let runs = parser::runs(&lines)?;
     let notes = |runs: &[Run]| runs.iter().map(|run| run.notes.len()).sum::<usize>();
     // Mail breaks lines between words, and a terminal at a column. The figures tell which it was.
-    if (notes(&runs) > 0 || lines.iter().any(|line| figures::is_only_figures(&line.text)))
-        && let Some(rejoined) = lines::rejoined_at_column(&lines)
-    {
+    if let Some(rejoined) = lines::rejoined_at_column(&lines) {
         let other = parser::runs(&rejoined)?;
         let rows = |runs: &[Run]| runs.iter().flat_map(Run::events).count();
         // Figures that were apart don't make a row once they are joined, so another clean reading is the right one.

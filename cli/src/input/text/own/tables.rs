@@ -27,6 +27,10 @@ pub fn communication(run: &mut Run, section: &[Line]) {
 
 pub fn efficiency(run: &mut Run, section: &[Line]) {
     let headings = "Parallel Load balance Communication Waiting Transfer Other MPI Compute";
+    // The first tables had only five columns, which don't give the time outside MPI.
+    if !section.iter().any(|line| line.text.contains("Other") || line.text.contains("Compute")) {
+        return;
+    }
     let mut stages: HashMap<_, &mut Stage> =
         run.stages.iter_mut().map(|stage| (stage.number, stage)).collect();
     let note = read(section, (headings, "% % % E E E E"), |label, cells| {
@@ -97,7 +101,6 @@ fn read_events(
 }
 
 /// Gives each row's name and cells to `take`, and a note of the first row that it can't take.
-/// A table with other headings is from another version, and is passed over.
 fn read(
     section: &[Line],
     (headings, cells): Layout,
@@ -107,19 +110,22 @@ fn read(
         .flat_map(|line| line.text.split_ascii_whitespace().map(|word| (line.number, word)))
         .unzip();
     let [headings, cells] = [headings, cells].map(|text| text.split(' ').collect::<Vec<_>>());
-    let mut start = words.windows(headings.len()).position(|words| words == headings)?;
-    start += headings.len();
+    let damaged = |at: usize| {
+        let text =
+            "this section is damaged, and was left out from here; the event table is not affected";
+        Some(Note::at(numbers[at], text))
+    };
+    let Some(at) = words.windows(headings.len()).position(|words| words == headings) else {
+        return damaged(0);
+    };
+    let mut start = at + headings.len();
     while start < words.len() {
         let is_row = |words: &[&str]| cells.iter().zip(words).all(|(cell, word)| fits(cell, word));
         let row = words[start + 1..].windows(cells.len()).position(is_row).and_then(|at| {
             let (name, rest) = words[start..].split_at(at + 1);
             take(name, &rest[..cells.len()]).map(|()| name.len() + cells.len())
         });
-        let Some(length) = row else {
-            let text = "this row is damaged, so the rest of its section was left out; \
-                        the event table is not affected";
-            return Some(Note::at(numbers[start], text));
-        };
+        let Some(length) = row else { return damaged(start) };
         start += length;
     }
     None

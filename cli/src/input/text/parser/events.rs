@@ -4,7 +4,7 @@ use super::{Parser, Part, quoted};
 use crate::input::text::figures::{is_only_figures, is_rule};
 use crate::input::text::lines::{Line, joined, single_spaced};
 use crate::input::text::row::{self, Row};
-use crate::run::{Stage, UNKNOWN_STAGE};
+use crate::run::{Event, Stage, UNKNOWN_STAGE};
 
 impl Parser<'_> {
     /// A row, with any lines of figures that were wrapped off its end.
@@ -46,6 +46,10 @@ impl Parser<'_> {
             // The same event again is how people paste a before and an after.
             self.enter(Part::Events, true);
             self.table.names.insert(event.name.clone());
+        }
+        if taken == more && !rest[taken].text.contains(' ') {
+            // A figure that is left over gets reported, but may be the end of this row's last.
+            forget_last_column(&mut event);
         }
         if let Some(doubt) = doubt {
             // Figures too many may be one that was broken in two.
@@ -99,4 +103,13 @@ impl Parser<'_> {
         self.note(format!("this row is cut short or damaged, and was left out: {}", quoted(text)));
         Some(1 + rest[1..].iter().take_while(|line| is_only_figures(&line.text)).count())
     }
+}
+
+fn forget_last_column(event: &mut Event) {
+    *match event {
+        Event { gpu: Some(gpu), .. } => gpu.further.last_mut().unwrap_or(&mut gpu.flop_share),
+        Event { memory: Some(memory), .. } => &mut memory.resident_growth,
+        Event { sync_time: sync @ Some(_), .. } => sync,
+        Event { mflops, .. } => mflops,
+    } = None;
 }

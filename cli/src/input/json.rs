@@ -33,6 +33,10 @@ pub fn is_ours(start: &[u8]) -> bool {
 
 /// The runs in one or more documents, as `cat` would join them.
 pub fn runs(text: &str) -> Result<Vec<Run>> {
+    // The library writes a report on one line, which saves the pass that finds where each ends.
+    if text.starts_with(r#"{"format":"flopsheet-report""#) && !text.trim_end().contains('\n') {
+        return Ok(vec![run_of_report(Report::from_json(text)?)]);
+    }
     let mut documents = serde_json::Deserializer::from_str(text).into_iter();
     let (mut runs, mut start) = (Vec::new(), 0);
     while let Some(heading) = documents.next() {

@@ -1,8 +1,6 @@
 //! Tells a run that was saved twice from a repeat of it.
 
-use std::collections::HashMap;
-
-use super::{Run, Stage};
+use super::{Event, Run, Stage};
 
 /// The most by which a table's four digits of a run's time can differ from the exact figure.
 const RUN_ROUNDING: f64 = 6e-4;
@@ -19,21 +17,21 @@ impl Run {
         if !agree(self.time(), other.time(), RUN_ROUNDING) || dates.is_some_and(|(a, b)| a != b) {
             return false;
         }
-        // The text leaves out hidden stages, so only those that both have can be compared.
-        let theirs: HashMap<_, _> = other.stages.iter().map(|stage| (&stage.name, stage)).collect();
-        let mut shared =
-            self.stages.iter().filter_map(|stage| Some((stage, *theirs.get(&stage.name)?)));
-        shared.clone().next().is_some() && shared.all(|(a, b)| stages_agree(a, b))
+        // The text leaves out hidden stages, so one may have only some of the other's.
+        let mut both = [&self.stages, &other.stages];
+        both.sort_by_key(|stages| stages.len());
+        let mut more = both[1].iter();
+        both[0].iter().all(|stage| {
+            more.find(|other| other.name == stage.name).is_some_and(|it| stages_agree(stage, it))
+        })
     }
 }
 
 fn stages_agree(a: &Stage, b: &Stage) -> bool {
-    let times = |stage: &Stage| -> Vec<_> {
-        let events = stage.events.iter().map(|event| event.work.time.largest());
-        events.chain([stage.work.time.mean]).collect()
-    };
-    a.events.len() == b.events.len()
-        && times(a).into_iter().zip(times(b)).all(|(a, b)| agree(a, b, ROW_ROUNDING))
+    let time = |event: &Event| event.work.time.largest();
+    agree(a.work.time.mean, b.work.time.mean, ROW_ROUNDING)
+        && a.events.len() == b.events.len()
+        && a.events.iter().zip(&b.events).all(|(a, b)| agree(time(a), time(b), ROW_ROUNDING))
 }
 
 fn agree(a: Option<f64>, b: Option<f64>, tolerance: f64) -> bool {

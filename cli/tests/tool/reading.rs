@@ -343,3 +343,12 @@ fn json_files_joined_by_cat_are_several_runs() {
     assert_eq!(runs.iter().map(Run::time).collect::<Vec<_>>(), [Some(1.0), Some(2.0)]);
     assert!(error(&(json(1.0) + "{}")).contains("after run 1"));
 }
+
+#[test]
+fn runs_saved_in_format_version_1_still_open() {
+    let saved = include_str!("../fixtures/runs-v1.json");
+    assert_same(&read(saved), &read(OLD), "version 1");
+    assert!(
+        error(&saved.replacen("\"version\":1", "\"version\":2", 1)).contains("update flopsheet")
+    );
+}

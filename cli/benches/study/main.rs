@@ -2,15 +2,27 @@
 //!
 //! `cargo bench -p flopsheet-cli --bench study`. It fails if the triads differ by over 10%.
 
-use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use flopsheet_cli::study::machine::Machine;
+use serde::Deserialize;
 
 const TOOL: &str = env!("CARGO_BIN_EXE_flopsheet");
 const ROUNDS: usize = 5;
+
+/// What is needed here of the tool's file.
+#[derive(Deserialize)]
+struct Machine {
+    array_bytes: u64,
+    levels: Vec<Level>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+struct Level {
+    workers: u32,
+    bandwidth: f64,
+}
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
@@ -36,7 +48,7 @@ fn triad() -> Result<()> {
     let mut best = std::collections::BTreeMap::<u32, (f64, f64)>::new();
     for _ in 0..ROUNDS {
         run(TOOL, "machine --force")?;
-        let machine = Machine::load(Path::new("machine.json"))?;
+        let machine: Machine = serde_json::from_slice(&std::fs::read("machine.json")?)?;
         for level in [machine.levels[0], machine.levels[machine.levels.len() - 1]] {
             let in_c = run("./triad", &format!("{} {} 0.5", machine.array_bytes, level.workers))?;
             let (ours, theirs) = best.entry(level.workers).or_default();

@@ -1,7 +1,7 @@
 //! Pages and plots.
 //!
-//! [`show`], [`compare`] and [`scale`] turn plain values into a [`page::Page`], which renders as one file
-//! that needs no network, and whose plots can be saved as SVG.
+//! [`show`], [`compare`] and [`scale`] turn plain values into a page, which renders as one file
+//! that needs no network. `plots` chooses what each picture shows, and `svg` draws it.
 
 mod compare;
 mod page;

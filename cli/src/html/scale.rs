@@ -39,7 +39,11 @@ fn tiles(study: &Study) -> Vec<Tile> {
         most(|point| point.rate, 0.0)
             .map(|point| Tile::new("Best rate", short(point.rate) + " /s", place(point))),
         most(Point::workers, study.line).map(|point| {
-            let detail = format!("the most at {} efficiency or better", percent(study.line));
+            let detail = format!(
+                "at {} efficiency or better, for size {}",
+                percent(study.line),
+                count(point.size)
+            );
             Tile::new("Worth using", account::workers(study, point.workers()), detail)
         }),
         most(Point::workers, 0.0).map(|point| {

@@ -40,7 +40,7 @@ pub fn show(whole: &Run, shown: &Run, diagnosis: &Diagnosis, held: Option<&Held>
     page.add([
         findings(diagnosis),
         Block::new("Where the time goes", "")
-            .with_plots(times::stages(shown, report))
+            .with_plots(times::stages(shown))
             .with_plots(times::events(shown)),
         Block::new("Calls", calls).with_plots(flame::plot(shown)),
         Block::new("Events", sorting).with_table(&events(shown)),

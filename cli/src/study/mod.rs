@@ -1,11 +1,13 @@
 //! Scaling studies and performance models.
+//!
+//! [`formulas`] has every law and metric that the tool uses, and [`fit`] fits the laws to timings.
 
 pub mod fit;
 pub mod formulas;
-pub mod machine;
+pub(crate) mod machine;
 mod model;
-pub mod quantity;
-pub mod scale;
+mod quantity;
+pub(crate) mod scale;
 mod sheet;
 mod sweep;
 
@@ -13,7 +15,7 @@ use std::process::ExitCode;
 
 /// The subcommands of this module.
 #[derive(Debug, clap::Subcommand)]
-pub enum Command {
+pub(crate) enum Command {
     /// Turn runs into a scaling study: efficiency, fitted laws, and what stops the scaling
     Scale(scale::Args),
     /// Run a command over rank counts, sizes and repeats, and study its scaling

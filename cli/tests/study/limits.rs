@@ -1,5 +1,6 @@
 //! Naming what stops the scaling.
 
+use flopsheet::report::{CallKind, CallNode, StageRow, Stat};
 use serde_json::{Value, json};
 
 use crate::support::{Called, Scratch, assert_near, assert_says, column, report};
@@ -98,4 +99,49 @@ fn a_loss_within_the_error_bars_names_no_event() {
     }
     assert_eq!(limits(&tool)["events"], json!([]));
     assert_says(&tool.text("scale ."), "within the error bars");
+}
+
+#[test]
+fn a_ranks_flops_and_calls_are_shared_among_its_threads() {
+    let tool = Scratch::new();
+    for (threads, time) in [(1, 40.0), (4, 20.0)] {
+        let mut run = report(1, Some(1.0), &[("Sweep", 1, f64::from(100 * threads), time, 4e9)]);
+        run.profile.totals.threads.max = f64::from(threads + 1);
+        tool.write(&format!("{threads}.json"), run.to_json());
+    }
+    let limit = &limits(&tool)["events"][0];
+    assert_eq!(
+        [&limit["more_calls"], &limit["slower_calls"]],
+        [&Value::Null, &json!({"lower_rate": 0.5})]
+    );
+    assert_says(&tool.text("scale ."), "a thread works at 50%");
+}
+
+#[test]
+fn an_event_is_added_up_over_stages_only_where_it_is_not_inside_itself() {
+    let time = |parent: Option<u32>| {
+        let mut run = report(2, Some(1.0), &[("Solve", 1, 1.0, 8.0, 0.0)]);
+        let coarse = report(2, None, &[("Solve", 1, 1.0, 2.0, 0.0)]).profile;
+        let name = "Coarse".to_owned();
+        run.profile.stages.push(StageRow { name: name.clone(), ..coarse.stages[0].clone() });
+        run.profile.calls.extend([
+            CallNode { parent, kind: CallKind::Stage, name, ..coarse.calls[1].clone() },
+            CallNode { parent: Some(2), ..coarse.calls[1].clone() },
+        ]);
+        Scratch::with("run.json", run.to_json()).run("scale run.json --event Solve --format csv")
+    };
+    assert_eq!(column(&String::from_utf8_lossy(&time(Some(0)).stdout), "time"), [10.0]);
+    assert_says(&String::from_utf8_lossy(&time(Some(1)).stderr), "in stage Coarse may run inside");
+}
+
+#[test]
+fn the_slowest_ranks_time_in_mpi_is_not_taken_for_a_lower_flop_rate() {
+    let tool = runs(&[("Norm", 1, 1.0, 4.0, 4e9)], &[]);
+    let mut run = report(8, Some(1.0), &[("Norm", 1, 1.0, 11.0, 1e9)]);
+    run.measured.mpi = true;
+    let work = &mut run.profile.stages[0].events[0].work;
+    work.time = Stat { min: 4.0, max: 11.0, sum: 8.0 * 5.9 };
+    work.mpi_time = Stat { min: 3.0, max: 10.0, sum: 8.0 * 4.9 };
+    tool.write("8.json", run.to_json());
+    assert_eq!(limits(&tool)["events"][0]["slower_calls"], "communication");
 }

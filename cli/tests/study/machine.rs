@@ -1,31 +1,45 @@
 //! `flopsheet machine` and its file. How true the figures are is for the benchmark to say.
 
-use flopsheet_cli::study::machine::Machine;
+use serde_json::Value;
 
-use crate::support::{MACHINE, Scratch, TOOL, assert_near, assert_says};
+use crate::support::{MACHINE, Scratch, TOOL, assert_says};
 
 const QUICK: &str = "machine --array-size 100kB --time 10ms";
+
+/// The file that was measured, once the tool has shown that it reads it.
+fn measured(tool: &Scratch) -> Value {
+    tool.text("model balance --machine machine.json");
+    serde_json::from_str(&tool.read("machine.json")).unwrap()
+}
+
+fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a Value> {
+    list.as_array().unwrap().iter().map(|item| &item[field]).collect()
+}
 
 #[test]
 fn threads_are_measured_into_a_file_that_is_not_replaced_unasked() {
     let tool = Scratch::new();
     let output = tool.run(&format!("{QUICK} --threads 3"));
     assert_says(&String::from_utf8_lossy(&output.stdout), "Threads Triad");
-    let machine = Machine::load(&tool.path("machine.json")).unwrap();
-    assert_eq!(machine.levels.iter().map(|level| level.workers).collect::<Vec<_>>(), [1, 2, 3]);
-    if machine.cache_bytes.is_some() {
+    let machine = measured(&tool);
+    assert_eq!(each(&machine["levels"], "workers"), [1, 2, 3]);
+    if machine["cache_bytes"].is_number() {
         assert_says(&String::from_utf8_lossy(&output.stderr), "may be the cache's");
     }
     assert_says(&tool.error(QUICK), "machine.json exists");
     assert_says(&tool.error(&format!("{QUICK} -o no/such/folder")), "can't write");
     tool.text(&format!("{QUICK} --threads 1 --force"));
-    assert_eq!(Machine::load(&tool.path("machine.json")).unwrap().levels.len(), 1);
+    assert_eq!(each(&measured(&tool)["levels"], "workers"), [1]);
 }
 
 #[test]
 fn ranks_that_mpi_does_not_see_are_refused() {
     let tool = Scratch::new();
-    let output = tool.command(TOOL, QUICK).env("SLURM_STEP_NUM_TASKS", "4").output().unwrap();
+    let output = tool
+        .command(TOOL, QUICK)
+        .envs([("SLURM_STEP_NUM_TASKS", "4"), ("SLURM_PROCID", "0")])
+        .output()
+        .unwrap();
     assert_says(&String::from_utf8_lossy(&output.stderr), "the launcher started 4 ranks");
     assert!(!tool.path("machine.json").exists());
 }
@@ -49,22 +63,13 @@ fn ranks_and_the_network_are_measured_under_a_launcher() {
     };
     let output = launch();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    let machine = Machine::load(&tool.path("machine.json")).unwrap();
-    assert_eq!(machine.levels.len(), 3);
-    let network = machine.network.unwrap();
-    assert_eq!(network.reductions.iter().map(|each| each.ranks).collect::<Vec<_>>(), [2, 3]);
-    assert_near(network.log_gp.short_message_time(), network.messages[0].seconds, 1e-9);
+    let machine = measured(&tool);
+    assert_eq!(each(&machine["levels"], "workers"), [1, 2, 3]);
+    assert_eq!(each(&machine["network"]["reductions"], "ranks"), [2, 3]);
+    let shortest = machine["network"]["messages"][0]["seconds"].as_f64().unwrap();
+    let log_p = tool.json("model logp --machine machine.json");
+    crate::support::assert_near(&log_p["short_message"], shortest, 1e-9);
     assert_says(&String::from_utf8_lossy(&launch().stderr), "machine.json exists");
-}
-
-#[test]
-fn roofs_grow_with_hosts_and_never_dip() {
-    let mut machine: Machine = serde_json::from_str(MACHINE).unwrap();
-    assert_eq!(machine.roofline(3, 2).bandwidth, 50e9);
-    assert_eq!(machine.roofline(8, 1).peak, 200e9);
-    assert_near(machine.network.as_ref().unwrap().reduction_time(1000), 20e-6, 1e-12);
-    machine.levels[1].bandwidth = 15e9;
-    assert_eq!(machine.roofline(2, 1).bandwidth, 20e9);
 }
 
 #[test]

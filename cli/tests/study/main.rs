@@ -10,6 +10,5 @@ mod roofs;
 mod scale;
 mod shared;
 mod support;
-#[cfg(unix)]
 mod sweep;
 mod tables;

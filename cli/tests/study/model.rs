@@ -17,6 +17,7 @@ fn laws() {
         "213.6",
     );
     assert_says(&tool.text("model refine -d 3 -r 2 --format csv"), "2,16,0.5,3");
+    assert_says(&tool.error("model amdahl -f 1% -p 1,024"), "don't group digits");
     assert_says(&tool.error("model amdahl --serial 5"), "for a percentage, add %");
 }
 
@@ -44,6 +45,7 @@ fn a_bad_task_graph_is_refused_by_name() {
     assert_says(&error(TASKS.replace("c,2", "b,2")), "line 4: `b` under `task` is there twice");
     assert_says(&error(format!("{TASKS}Total,7,\n")), "looks like the sum");
     assert_says(&error(TASKS.replace("c,2", "c,-2")), "is negative");
+    assert_says(&error(TASKS.replace("cost", "effort")), "if `effort` is the cost");
 }
 
 #[test]
@@ -69,6 +71,8 @@ fn memory() {
         1e-12,
     );
     assert_near(&tool.json(&format!("{product} -p 8"))["bandwidth"], 120e9, 1e-12);
+    let per_row = "model sparse --rows 1M --nonzeros 7 --bandwidth 1GB/s";
+    assert_says(&tool.error(per_row), "the whole matrix's, not a row's");
     assert_says(&tool.error("model balance"), "give the memory's `--bandwidth`");
 }
 

@@ -157,3 +157,16 @@ fn a_shared_column_of_the_heat_map_shows_its_slowest_and_its_fastest_rank() {
     assert_says(&tool.read("plots/ranks.svg"), "rank 5 on odd: 0.750 s");
     assert_says(&tool.read("plots/ranks.svg"), "rank 6 on odd: 0.250 s");
 }
+
+#[test]
+fn an_error_bar_that_leaves_the_plot_has_no_cap_there() {
+    let tool = Scratch::with("t.csv", "ranks,size,time\n1,1,1\n1,1,2\n");
+    tool.text("scale t.csv --svg plots");
+    let bars = regex::Regex::new(
+        r#"points="\S+ \S+ ([\d.]+),\S+ ([\d.]+),[\d.]+" fill="none" class="stroke-0""#,
+    );
+    let plot = tool.read("plots/rate.svg");
+    let has_cap: Vec<_> =
+        bars.unwrap().captures_iter(&plot).map(|ends| ends[1] != ends[2]).collect();
+    assert_eq!(has_cap, [true, false]);
+}

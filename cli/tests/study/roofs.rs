@@ -89,4 +89,39 @@ fn petscs_kernels_get_assumed_bytes_and_hosts() {
     let text = tool().text(&format!("show {log} --machine m.json"));
     assert_says(&text, "Assumed 4 hosts");
     assert_says(&text, "PETSc logs no bytes");
+    let slow = Scratch::with("m.json", MACHINE.replace("0e9, \"peak", "0e6, \"peak"));
+    assert_says(&slow.text(&format!("show {log} --machine m.json")), "from cache, or fewer bytes");
+}
+
+#[test]
+fn threads_that_log_nothing_have_their_roofs_too() {
+    let mut run = report(1, None, &[("Stream", 1, 1.0, 1.0, 1e9)]);
+    run.profile.stages[0].events[0].work.bytes.sum = 27e9;
+    run.profile.totals.cpu_time.sum = 1.9;
+    let tool = tool();
+    tool.write("run.json", run.to_json());
+    assert_says(&tool.text("show run.json --machine m.json"), "bandwidth 90% at the roof");
+}
+
+#[test]
+fn a_file_written_by_hand_is_scaled_to_the_run_and_says_so() {
+    let tool = tool();
+    tool.write(
+        "host.json",
+        r#"{"flopsheet_machine": 1, "levels": [{"workers": 8, "bandwidth": 80e9, "peak": 1e12}]}"#,
+    );
+    let text = tool.text("show run.json --machine host.json");
+    assert_says(&text, "20.0 GB/s of triad bandwidth");
+    assert_says(&text, "starts at 8 ranks or threads, so 2 got an even share");
+}
+
+#[test]
+fn a_reduction_on_more_ranks_than_were_measured_is_scaled_by_its_steps() {
+    let mut run = report(1000, None, &[("Dot", 1, 1.0, 1.0, 0.0)]);
+    run.measured.mpi = true;
+    run.profile.stages[0].events[0].work.reductions.sum = 1000.0;
+    let tool = tool();
+    tool.write("run.json", run.to_json());
+    let events = &tool.json("show run.json --machine m.json")["machine"][0]["events"];
+    assert_near(&events[0]["reductions"]["should_take"], 20e-6, 1e-12);
 }

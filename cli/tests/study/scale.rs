@@ -1,5 +1,9 @@
 //! The metrics of `flopsheet scale`, and where sizes come from.
 
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use rand_distr::{Distribution, Normal};
+
 use crate::support::{Scratch, assert_near, assert_says, column, report};
 
 fn table(rows: impl IntoIterator<Item = (u32, f64, f64)>) -> Scratch {
@@ -127,4 +131,97 @@ fn sizes_come_from_the_report_an_option_or_a_name() {
         "finds nothing in bare.json",
     );
     assert_says(&tool.text("scale n10.json n10.json n20.json"), "Left out 1 run, given twice");
+}
+
+#[test]
+fn a_run_saved_in_two_formats_or_a_table_given_twice_is_no_repeat() {
+    let tool = Scratch::with("t.csv", "ranks,size,time\n4,1,0.4\n");
+    let run = report(2, Some(1.0), &[("Solve", 1, 1.0, 0.712_345_678, 0.0)]);
+    for name in ["run.txt", "run.json"] {
+        run.save(tool.path(name)).unwrap();
+    }
+    let csv = tool.text("scale run.txt run.json t.csv t.csv --format csv");
+    assert_eq!([column(&csv, "repeats"), column(&csv, "time")], [[1.0, 1.0], [0.712_345_678, 0.4]]);
+}
+
+#[test]
+fn a_run_that_was_killed_is_not_taken_for_a_fast_one() {
+    let tool = Scratch::new();
+    let mut run = report(1, Some(1.0), &[("Solve", 1, 1.0, 2.0, 0.0)]);
+    run.causes.push(("SIGTERM".to_owned(), run.present.clone()));
+    for name in ["run.txt", "run.json"] {
+        run.save(tool.path(name)).unwrap();
+        assert_says(&tool.error(&format!("scale {name}")), "didn't finish");
+    }
+}
+
+#[test]
+fn runs_on_threads_that_log_nothing_are_not_taken_for_repeats() {
+    let tool = Scratch::new();
+    for (name, time) in [("one.json", 8.0), ("four.json", 2.0)] {
+        let mut run = report(1, Some(1.0), &[("Solve", 1, 1.0, time, 0.0)]);
+        run.profile.totals.cpu_time.sum = 8.0;
+        tool.write(name, run.to_json());
+    }
+    assert_says(&tool.error("scale one.json four.json"), "kept 1.00 and 4.00 cores busy");
+}
+
+#[test]
+fn weak_scaling_is_believed_where_it_is_stated() {
+    let local = table([(1, 100.0, 10.0), (4, 100.0, 12.5)]);
+    assert_eq!(column(&local.text("scale t.csv --weak --format csv"), "efficiency"), [1.0, 0.8]);
+    assert_says(&local.text("scale t.csv --weak"), "taken as that of each rank");
+    let drifting = table([(1, 100.0, 10.0), (8, 1000.0, 25.0), (64, 9600.0, 60.0)]);
+    let csv = drifting.text("scale t.csv --weak --format csv");
+    for (found, expected) in column(&csv, "weak_efficiency").into_iter().zip([1.0, 0.5, 0.25]) {
+        assert_near(found, expected, 1e-12);
+    }
+}
+
+#[test]
+fn half_the_time_is_serial_where_the_two_terms_meet() {
+    let tool = table([1, 2, 4, 8].map(|ranks| (ranks, 1.0, 1.0 + 3.0 / f64::from(ranks))));
+    assert_says(&tool.text("scale t.csv"), "past 3 ranks most of it is serial");
+}
+
+#[test]
+fn a_prediction_allows_for_an_overhead_that_the_runs_cannot_rule_out() {
+    let mut random = StdRng::seed_from_u64(11);
+    let mut noise = || Normal::new(1.0, 0.02).unwrap().sample(&mut random);
+    let strong: fn(f64) -> f64 = |ranks| 1.0 + 100.0 / ranks + 0.02 * ranks;
+    for (is_weak, law) in [(false, strong), (true, |ranks| 10.0 + 0.05 * ranks)] {
+        let mut runs = Vec::new();
+        for size in (0..20).map(|series| 1e3_f64.powi(series)) {
+            for ranks in [1, 2, 4, 8, 16] {
+                let growth = if is_weak { f64::from(ranks) } else { 1.0 };
+                runs.push((ranks, size * growth, law(ranks.into()) * noise()));
+            }
+        }
+        let study = table(runs).json("scale t.csv --predict 64");
+        let covers = |series: &&serde_json::Value| {
+            let end = |end| series["predictions"][0]["time"][end].as_f64().unwrap();
+            (end("low")..end("high")).contains(&law(64.0))
+        };
+        let covered = study["series"].as_array().unwrap().iter().filter(covers).count();
+        assert!(covered >= 18, "{covered} of 20");
+    }
+}
+
+#[test]
+fn one_rank_is_enough_for_a_size_that_finishes_in_time_on_it() {
+    let study = table([(1, 1.0, 2.0), (2, 1.0, 1.0)]).json("scale t.csv --turnaround 1m30s");
+    assert_eq!(
+        [&study["size_up"]["time"], &study["size_up"]["sizes"][0][1]["measured"]],
+        [90.0, 1.0]
+    );
+}
+
+#[test]
+fn a_series_that_recovers_is_not_said_to_stay_under_the_line() {
+    let cached = table([(1, 1.0, 16.0), (2, 1.0, 4.0), (4, 1.0, 2.5), (8, 1.0, 2.0)]);
+    assert_says(
+        &cached.text("scale t.csv"),
+        "It falls under 75% at 8 ranks; the last count above that is 4. Earlier it is under the line at 1.",
+    );
+    assert_eq!(cached.json("scale t.csv")["series"][0]["under_line_from"], 8.0);
 }

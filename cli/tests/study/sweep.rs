@@ -110,3 +110,67 @@ fn a_weak_sweep_grows_the_size_and_a_dry_run_shows_it() {
     assert!(!tool.path("sweep").exists());
     assert_says(&tool.error("sweep --sizes 1,2 -- app"), "put {size} in the command");
 }
+
+#[test]
+fn a_launcher_gets_the_ranks_even_where_the_command_names_them() {
+    let plan = Scratch::new().text(
+        "sweep --ranks 4 --threads 2 --launcher srun --repeats 1 --dry-run -- app out{ranks}",
+    );
+    assert_eq!(plan, "OMP_NUM_THREADS=2 RAYON_NUM_THREADS=2 srun -n 4 app out4\n");
+}
+
+#[test]
+fn a_launcher_with_ranks_of_its_own_is_believed() {
+    let csv = solver().text("sweep --launcher 'sh solver -n 4' --repeats 1 --format csv -- app");
+    assert_eq!(column(&csv, "ranks"), [4.0]);
+}
+
+#[test]
+fn ranks_that_each_ran_alone_and_runs_that_were_stopped_do_not_count() {
+    let tool = solver();
+    let alone = "sweep --ranks 2 -- sh -c 'cp 1.json sweep/ranks{ranks}-run1.rank0.json'";
+    assert_says(&tool.error(alone), "each rank ran alone");
+    let mut stopped = report(1, None, &[("Solve", 1, 1.0, 1.0, 0.0)]);
+    stopped.causes.push(("SIGTERM".to_owned(), stopped.present.clone()));
+    tool.write("stopped.json", stopped.to_json());
+    assert_says(&tool.error("sweep -- cp stopped.json {report}"), "stopped before its end");
+    assert!(!tool.path("sweep/sweep.csv").exists());
+}
+
+#[test]
+fn a_run_that_is_made_again_keeps_its_earlier_files_and_the_table_its_notes() {
+    let tool = Scratch::new();
+    let sweep = "sweep --repeats 2 -- sh -c 'echo x >> count; cat count'";
+    assert_says(&tool.text(sweep), "launcher included");
+    let noted =
+        tool.read("sweep/sweep.csv").replace("ranks1-run1", "# ranks1-run1") + "# it was slow";
+    tool.write("sweep/sweep.csv", &noted);
+    tool.text(sweep);
+    assert!(tool.read("sweep/sweep.csv").starts_with(&(noted + "\nranks1-run1,1,")));
+    assert_eq!(tool.read("sweep/earlier/ranks1-run1-try1.out"), "x\n");
+    assert_eq!(tool.read("sweep/ranks1-run1.out"), "x\nx\nx\n");
+}
+
+#[test]
+fn a_program_on_the_path_that_is_rebuilt_in_mid_sweep_stops_it() {
+    let tool = Scratch::new();
+    std::fs::create_dir(tool.path("bin")).unwrap();
+    // Written by another process, since a file that this one has open can't be run.
+    let write =
+        r##"-c 'printf "#!/bin/sh\ntouch -t 200101010000 bin/app\n" > bin/app; chmod +x bin/app'"##;
+    assert!(tool.command("sh", write).status().unwrap().success());
+    let path = format!("{}:{}", tool.path("bin").display(), std::env::var("PATH").unwrap());
+    let output = tool.command(TOOL, "sweep -- app").env("PATH", path).output().unwrap();
+    assert_says(&String::from_utf8_lossy(&output.stderr), "an earlier build of app");
+    assert_eq!(tool.read("sweep/sweep.csv").lines().count(), 2);
+}
+
+#[test]
+fn a_run_that_outlives_its_sweep_keeps_the_next_from_starting() {
+    let tool = Scratch::new();
+    let script = "kill $PPID; for i in $(seq 500); do [ -e done ] && break; sleep 0.02; done";
+    assert!(!tool.run(&format!("sweep -- sh -c '{script}'")).status.success());
+    let error = tool.error("sweep -- true");
+    tool.write("done", "");
+    assert_says(&error, "a run that one started");
+}

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::support::{Scratch, TOOL, assert_says, column};
+use crate::support::{Scratch, TOOL, assert_says, column, report};
 
 const CLEAN: &str = "ranks,size,time\n2,1500000,1200.5\n1024,1500000,3.25\n";
 
@@ -23,6 +23,8 @@ fn every_usual_form_gives_the_same_study() {
         "| Ranks | Size | Time |\n|--:|--:|--:|\n| 2 | 1500000 | 1200.5 |\n| 1024 | 1500000 | 3.25 |\n",
         ",ranks,size,elapsed\r0,1024.0,1500000,00:00:03.25\r1,2.0,1500000,0:20:00.5\r",
         "ranks,size,time_s\n2,1500000,1200.5\nranks,size,time_s\n1024,1500000,3.25\nMeasured in March\n",
+        "# of MPI ranks,Num DOFs,Wall clock\n2,1.5M,20m0.5s\n1024,150x100x100,0:03.25\n",
+        "ranks,size,time\n-,unknowns,ms\n2,1500000,1200500\n1024,1500000,3250\n",
         &format!("```csv\n{CLEAN}```\n"),
         &clean,
     ] {
@@ -45,7 +47,7 @@ fn what_is_wrong_or_ambiguous_is_named_with_its_line() {
         ("1,10,\"1,234\"\n", "could be 1234 or 1.234"),
         ("1,10,2.5\n2,10,\"1,5\"\n", "another decimal mark"),
         ("1,10,12:30\n", "H:MM:SS"),
-        ("1,10,5 days\n", "no known unit of time"),
+        ("1,10,5 years\n", "no known unit of time"),
         ("1,10,5\nTotal,10,5\n", "`Total` under `ranks`"),
         ("1,1e300,1e-300\n", "out of range"),
         ("", "a header but no rows"),
@@ -73,4 +75,34 @@ fn a_table_is_read_from_a_pipe() {
     child.stdin.take().unwrap().write_all(CLEAN.as_bytes()).unwrap();
     let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!(column(&output, "time"), [1200.5, 3.25]);
+}
+
+#[test]
+fn threads_are_counted_once_however_they_are_headed() {
+    let clean = study("ranks,threads,time\n2,1,8\n2,2,5\n4,4,2\n");
+    assert_eq!(column(&clean, "efficiency"), [1.0, 0.8, 0.5]);
+    assert_eq!(study("np,OMP_NUM_THREADS,time\n2,1,8\n2,2,5\n4,4,2\n"), clean);
+    assert_eq!(study("cores,nthreads,time\n2,1,8\n4,2,5\n16,4,2\n"), clean);
+    let alone = study("threads,time\n1,8\n2,5\n");
+    assert_eq!([column(&alone, "ranks"), column(&alone, "threads")], [[1.0, 1.0], [1.0, 2.0]]);
+}
+
+#[test]
+fn two_cases_in_one_table_are_not_taken_for_repeats() {
+    let table = |heading| format!("ranks,{heading},time\n1,1,10\n2,1,5\n1,2,14\n2,2,7\n");
+    for heading in ["solver", "size (per rank)"] {
+        let error = Scratch::with("t.csv", table(heading)).error("scale t.csv --strong");
+        assert_says(&error, &format!("with `1` and with `2` under `{heading}` differ"));
+    }
+    assert_eq!(column(&study(table("Run no")), "time"), [12.0, 6.0]);
+    let by_chance = "ranks,host,time\n1,a,10\n2,a,7\n1,b,14\n2,b,5\n";
+    assert_eq!(column(&study(by_chance), "time"), [12.0, 6.0]);
+}
+
+#[test]
+fn a_runs_own_csv_is_no_table_of_timings() {
+    let tool = Scratch::new();
+    let run = report(2, None, &[("Solve", 1, 1.0, 2.0, 0.0), ("Save", 1, 1.0, 1.0, 0.0)]);
+    run.save(tool.path("run.csv")).unwrap();
+    assert_says(&tool.error("scale run.csv --size 1"), "lists a run's events");
 }

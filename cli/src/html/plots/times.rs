@@ -22,9 +22,9 @@ fn note(run: &Run, time: f64) -> String {
     seconds(time) + &share.unwrap_or_default()
 }
 
-/// The stages' mean times, split by what the ranks did where `report` knows it.
-pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
-    let report = report.filter(|report| report.measured.mpi && report.ranks > 1);
+/// The stages' mean times, split by what the ranks did where that is known.
+pub fn stages(run: &Run) -> Option<Plot> {
+    let is_split = run.ranks > Some(1) && run.stages.iter().any(|stage| stage.work.split.is_some());
     let mut timed: Vec<(&Stage, f64)> =
         run.stages.iter().filter_map(|stage| Some((stage, stage.work.time.mean?))).collect();
     let title = if timed.len() > MOST_STAGES {
@@ -35,12 +35,10 @@ pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
         "Time by stage".to_owned()
     };
     let bar = |&(stage, time): &(&Stage, f64)| {
-        let split = report.and_then(|report| {
-            report.stage(&stage.name).map(|row| report.time_split(&row.work, &row.collectives))
-        });
-        let values = split.map_or(vec![time], |split| {
-            vec![split.compute, split.waiting, split.transfer, split.unsplit]
-        });
+        let values = match stage.work.split.filter(|_| is_split) {
+            Some(split) => vec![split.compute, split.waiting, split.transfer, split.other],
+            None => vec![time],
+        };
         Bar { name: safe::name(&stage.name), values, interval: None, note: note(run, time) }
     };
     let split = [
@@ -49,7 +47,7 @@ pub fn stages(run: &Run, report: Option<&flopsheet::Report>) -> Option<Plot> {
         "transfer in collectives",
         "messages and other MPI",
     ];
-    let parts = parts(if report.is_some() { &split } else { &["time"] });
+    let parts = parts(if is_split { &split } else { &["time"] });
     let bars = Bars {
         label: "Mean time over ranks (s)",
         parts,

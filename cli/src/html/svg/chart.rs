@@ -130,17 +130,12 @@ impl Chart {
             for mark in layer.marks.iter().filter(|mark| is_inside(shares(mark))) {
                 let (x, y) = place(shares(mark));
                 canvas.with_tip(&mark.tip, |canvas| {
-                    if let Some(ends) = mark.interval {
-                        let [low, high] = [ends.0, ends.1]
-                            .map(|end| place((0.0, self.y.share(end).clamp(0.0, 1.0))).1);
-                        let bar = [
-                            (x - 4.0, low),
-                            (x + 4.0, low),
-                            (x, low),
-                            (x, high),
-                            (x - 4.0, high),
-                            (x + 4.0, high),
-                        ];
+                    for end in mark.interval.into_iter().flat_map(<[f64; 2]>::from) {
+                        // A bar that leaves the plot has no cap there, since that is not its end.
+                        let share = self.y.share(end);
+                        let (_, to) = place((0.0, share.clamp(0.0, 1.0)));
+                        let cap = if (0.0..=1.0).contains(&share) { 4.0 } else { 0.0 };
+                        let bar = [(x, y), (x, to), (x - cap, to), (x + cap, to)];
                         canvas.line(&bar, Ink::Series(series), 1.0, "");
                     }
                     canvas.marker((x, y), series);

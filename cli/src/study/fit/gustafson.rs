@@ -44,8 +44,9 @@ impl GustafsonFit {
         let miss =
             |&(ranks, speedup): &(f64, f64)| (gustafson(value, ranks) / speedup - 1.0).powi(2);
         let error: f64 = points.iter().map(miss).sum();
+        let residual = Refusal::unless_close(points, error)?;
         let quality =
-            Quality::of(points, error, |others, ranks| gustafson(solve(others).0, ranks))?;
+            Quality::of(points, residual, |others, ranks| gustafson(solve(others).0, ranks));
         let scatter = student_95(freedom) * (error / freedom as f64).sqrt();
         // The yardstick's own noise moves every speedup alike, so more points don't average it out.
         let reach = scatter * (1.0 / weight + (1.0 - value).powi(2)).sqrt();

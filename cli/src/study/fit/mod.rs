@@ -1,4 +1,6 @@
 //! Fits the laws to measurements, with intervals, and refuses where the data can't carry a fit.
+//!
+//! Every measured value must be finite and above zero.
 
 mod gustafson;
 mod ranges;
@@ -15,7 +17,7 @@ use serde::Serialize;
 use statrs::statistics::Statistics;
 
 /// Timings on a quiet machine repeat within about this share.
-pub const USUAL_NOISE: f64 = 0.05;
+pub(crate) const USUAL_NOISE: f64 = 0.05;
 /// A law whose typical miss is larger than this does not describe the data.
 const MOST_RESIDUAL: f64 = 0.15;
 
@@ -38,7 +40,7 @@ impl Estimate {
 
     /// The mean of positive `values`. Noise in timings is a share of them, so the interval is a
     /// factor on either side. One value has an interval of no width.
-    pub fn mean(values: &[f64]) -> Self {
+    pub(crate) fn mean(values: &[f64]) -> Self {
         let value = values.iter().sum::<f64>() / values.len() as f64;
         let factor = match values.len() {
             0 | 1 => 1.0,
@@ -51,7 +53,7 @@ impl Estimate {
     }
 
     /// Through a function that only rises or only falls.
-    pub fn map(&self, f: impl Fn(f64) -> f64) -> Self {
+    pub(crate) fn map(&self, f: impl Fn(f64) -> f64) -> Self {
         Self::spanning(f(self.value), [f(self.low), f(self.high)].into_iter())
     }
 
@@ -73,18 +75,12 @@ pub struct Quality {
 }
 
 impl Quality {
-    /// Judges a law, given the sum of the squares of its errors and `predict(others, x)`, which
-    /// fits it anew.
+    /// Judges a law by `predict(others, x)`, which fits it anew.
     fn of(
         points: &[(f64, f64)],
-        error: f64,
+        residual: f64,
         predict: impl Fn(&[(f64, f64)], f64) -> f64,
-    ) -> Result<Self, Refusal> {
-        let count = points.len() as f64;
-        let residual = (error / count).sqrt();
-        if residual.is_nan() || residual > MOST_RESIDUAL {
-            return Err(Refusal::PoorFit { residual });
-        }
+    ) -> Self {
         // With many points, an even sample of them tells as much and keeps the cost linear.
         let left_out = (0..points.len()).rev().step_by(points.len().div_ceil(32));
         let errors: Vec<f64> = left_out
@@ -94,7 +90,7 @@ impl Quality {
             })
             .collect();
         let left_out_mean = errors.iter().sum::<f64>() / errors.len() as f64;
-        Ok(Self { residual, left_out_mean, left_out_worst: errors.into_iter().fold(0.0, f64::max) })
+        Self { residual, left_out_mean, left_out_worst: errors.into_iter().fold(0.0, f64::max) }
     }
 }
 
@@ -122,6 +118,13 @@ pub enum Refusal {
 }
 
 impl Refusal {
+    /// The root mean square of errors whose squares sum to `error`.
+    fn unless_close(points: &[(f64, f64)], error: f64) -> Result<f64, Self> {
+        let residual = (error / points.len() as f64).sqrt();
+        if residual <= MOST_RESIDUAL { Ok(residual) } else { Err(Self::PoorFit { residual }) }
+    }
+
+    /// The degrees of freedom.
     fn unless_enough(points: &[(f64, f64)], parameters: usize) -> Result<usize, Self> {
         let (found, needed) = (points.len(), (parameters + 1).max(3));
         if found < needed {
@@ -154,6 +157,8 @@ impl fmt::Display for Refusal {
         }
     }
 }
+
+impl std::error::Error for Refusal {}
 
 impl Serialize for Refusal {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -75,7 +75,7 @@ pub struct Region {
     /// The best fit.
     pub best: Slice,
     /// The half-width of the 95% interval of one more measurement, as a share of its value.
-    pub scatter: f64,
+    scatter: f64,
     slices: Vec<Slice>,
 }
 
@@ -103,6 +103,14 @@ impl Region {
             candidates.into_iter().filter(allowed).map(move |point| weights.dot(&point))
         });
         Estimate::spanning(value, extremes)
+    }
+
+    /// The same for one more measurement, which also scatters around the model.
+    pub fn predict(&self, weights: impl Fn(f64) -> Terms) -> Estimate {
+        let Estimate { value, low, high } = self.estimate(weights);
+        let scatter = self.scatter * value;
+        let low = (value - (value - low).hypot(scatter)).max(0.0);
+        Estimate { value, low, high: value + (high - value).hypot(scatter) }
     }
 
     /// The coefficient of one term.

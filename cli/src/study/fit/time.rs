@@ -67,6 +67,16 @@ impl TimeModel {
         }
         slices
     }
+
+    /// `time` on `ranks`, with its interval widened by any overhead that grows as p and that
+    /// `points` can't rule out. With too few points to fit this model, it is wide enough already.
+    pub(crate) fn widen(self, time: Estimate, points: &[(f64, f64)], ranks: f64) -> Estimate {
+        let Ok(freedom) = Refusal::unless_enough(points, self.parameters()) else { return time };
+        let linear = region::slices(points, 1.0, |ranks| self.terms(ranks, 1.0));
+        let most = Region::new(linear, freedom + 1)
+            .map(|region| region.predict(|exponent| self.terms(ranks, exponent)).high);
+        Estimate { high: most.map_or(time.high, |most| most.max(time.high)), ..time }
+    }
 }
 
 fn law(slice: &Slice) -> TimeLaw {
@@ -110,9 +120,7 @@ impl TimeFit {
         let freedom = Refusal::unless_enough(points, model.parameters())?;
         let region = Region::new(model.slices(points), freedom);
         let region = region.ok_or(Refusal::PoorFit { residual: f64::INFINITY })?;
-        let quality = Quality::of(points, region.best.error, |others, ranks| {
-            region::best(&model.slices(others)).map_or(f64::NAN, |best| law(best).time(ranks))
-        })?;
+        let residual = Refusal::unless_close(points, region.best.error)?;
         let [serial, parallel, overhead] = [0, 1, 2].map(|term| region.coefficient(term));
         let grows = model != TimeModel::Amdahl;
         if grows && overhead.low <= 0.0 {
@@ -129,6 +137,9 @@ impl TimeFit {
         if !grows && (parallel.value <= 0.0 || turns_up) {
             return Err(Refusal::NoSpeedup);
         }
+        let quality = Quality::of(points, residual, |others, ranks| {
+            region::best(&model.slices(others)).map_or(f64::NAN, |best| law(best).time(ranks))
+        });
         let fraction = serial.value / (serial.value + parallel.value);
         let fastest = law(&region.best).fastest_ranks().filter(|_| model == TimeModel::Overhead);
         Ok(Self {
@@ -160,10 +171,6 @@ impl TimeFit {
     /// Seconds on `ranks`. The interval is that of a new run: the doubt about the law, and the
     /// scatter of the runs around it.
     pub fn predict(&self, ranks: f64) -> Estimate {
-        let Estimate { value, low, high } =
-            self.region.estimate(|exponent| self.model.terms(ranks, exponent));
-        let scatter = self.region.scatter * value;
-        let low = (value - (value - low).hypot(scatter)).max(0.0);
-        Estimate { value, low, high: value + (high - value).hypot(scatter) }
+        self.region.predict(|exponent| self.model.terms(ranks, exponent))
     }
 }

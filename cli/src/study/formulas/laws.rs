@@ -51,7 +51,7 @@ pub struct TimeLaw {
 
 impl TimeLaw {
     /// What multiplies A, B and C.
-    pub fn terms(ranks: f64, exponent: f64) -> [f64; 3] {
+    pub(crate) fn terms(ranks: f64, exponent: f64) -> [f64; 3] {
         [1.0, 1.0 / ranks, ranks.powf(exponent)]
     }
 

@@ -1,11 +1,16 @@
 //! Work and span of a graph of tasks, and Brent's bounds on its time.
 
-use petgraph::Direction::Incoming;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-/// Tasks weighted by their cost. An edge runs from a task to one that must wait for it.
-pub type TaskGraph = DiGraph<f64, ()>;
+/// One of a list of tasks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Task {
+    /// Its time, in any unit that all tasks share.
+    pub cost: f64,
+    /// The positions in the list of those that must end first.
+    pub after: Vec<usize>,
+}
 
 /// The two numbers that bound a task graph's time on any number of ranks.
 ///
@@ -41,32 +46,47 @@ impl WorkSpan {
     }
 }
 
-/// Work and span, with the tasks of a critical path in order.
+/// Work and span, with the positions of a critical path's tasks in order.
+///
+/// ```
+/// use flopsheet_cli::study::formulas::task_graph::{Task, WorkSpan, work_and_span};
+/// let task = |cost, after: &[usize]| Task { cost, after: after.to_vec() };
+/// let tasks = [task(1.0, &[]), task(3.0, &[0]), task(2.0, &[0]), task(1.0, &[1, 2])];
+/// assert_eq!(work_and_span(&tasks), Ok((WorkSpan { work: 7.0, span: 5.0 }, vec![0, 1, 3])));
+/// ```
 ///
 /// # Errors
-/// Tasks that wait for each other, if there are any.
-pub fn work_and_span(graph: &TaskGraph) -> Result<(WorkSpan, Vec<NodeIndex>), Vec<NodeIndex>> {
-    let order = toposort(graph, None).map_err(|_| cycle(graph))?;
-    let mut finish = vec![0.0_f64; graph.node_count()];
-    let mut waits_for = vec![None; graph.node_count()];
-    let latest = |finish: &[f64], tasks: &mut dyn Iterator<Item = NodeIndex>| {
-        tasks.max_by(|a, b| finish[a.index()].total_cmp(&finish[b.index()]))
-    };
-    for &task in &order {
-        let last = latest(&finish, &mut graph.neighbors_directed(task, Incoming));
-        waits_for[task.index()] = last;
-        finish[task.index()] = last.map_or(0.0, |last| finish[last.index()]) + graph[task];
+/// The positions of tasks that wait for each other, if there are any.
+///
+/// # Panics
+/// If a task comes after a position past the end of the list.
+pub fn work_and_span(tasks: &[Task]) -> Result<(WorkSpan, Vec<usize>), Vec<usize>> {
+    let mut graph = DiGraph::new();
+    let nodes: Vec<_> = tasks.iter().map(|_| graph.add_node(())).collect();
+    for (task, &node) in tasks.iter().zip(&nodes) {
+        graph.extend_with_edges(task.after.iter().map(|&earlier| (nodes[earlier], node)));
     }
-    let end = latest(&finish, &mut order.iter().copied());
-    let mut path: Vec<_> = std::iter::successors(end, |task| waits_for[task.index()]).collect();
+    let order = toposort(&graph, None).map_err(|_| cycle(&graph))?;
+    let mut finish = vec![0.0_f64; tasks.len()];
+    let mut waits_for = vec![None; tasks.len()];
+    for at in order.into_iter().map(NodeIndex::index) {
+        waits_for[at] = latest(&finish, tasks[at].after.iter().copied());
+        finish[at] = waits_for[at].map_or(0.0, |last| finish[last]) + tasks[at].cost;
+    }
+    let end = latest(&finish, 0..tasks.len());
+    let mut path: Vec<_> = std::iter::successors(end, |&at| waits_for[at]).collect();
     path.reverse();
-    let span = end.map_or(0.0, |end| finish[end.index()]);
-    Ok((WorkSpan { work: graph.node_weights().sum(), span }, path))
+    let work = tasks.iter().map(|task| task.cost).sum();
+    Ok((WorkSpan { work, span: end.map_or(0.0, |end| finish[end]) }, path))
 }
 
-fn cycle(graph: &TaskGraph) -> Vec<NodeIndex> {
+fn latest(finish: &[f64], tasks: impl Iterator<Item = usize>) -> Option<usize> {
+    tasks.max_by(|&a, &b| finish[a].total_cmp(&finish[b]))
+}
+
+fn cycle(graph: &DiGraph<(), ()>) -> Vec<usize> {
     let is_cycle = |tasks: &Vec<_>| tasks.len() > 1 || graph.contains_edge(tasks[0], tasks[0]);
     let mut tasks = kosaraju_scc(graph).into_iter().find(is_cycle).unwrap_or_default();
     tasks.sort();
-    tasks
+    tasks.into_iter().map(NodeIndex::index).collect()
 }

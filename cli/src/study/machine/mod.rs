@@ -5,6 +5,7 @@ pub mod hold;
 mod measure;
 
 pub use command::{Args, MachineOption};
+pub use hold::cores_kept_busy;
 
 use std::io::Read;
 use std::path::Path;
@@ -157,7 +158,8 @@ impl Machine {
 
     /// Reasons to distrust the figures.
     pub fn doubts(&self) -> Vec<&'static str> {
-        let in_cache = self.cache_bytes.is_some_and(|cache| self.array_bytes / 4 < cache);
+        let in_cache =
+            self.cache_bytes.is_some_and(|cache| (1..cache).contains(&(self.array_bytes / 4)));
         let doubts = [
             (
                 self.debug_build,
@@ -223,5 +225,21 @@ impl Network {
             }
             None => self.link(Self::WORD_BYTES).reduction_time(ranks.into(), Self::WORD_BYTES),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Level, Machine};
+
+    #[test]
+    fn roofs_grow_with_hosts_and_never_dip() {
+        let level = |workers, bandwidth| Level { workers, bandwidth, peak: f64::from(workers) };
+        let mut machine =
+            Machine { levels: vec![level(1, 20.0), level(2, 30.0)], ..Machine::default() };
+        assert_eq!(machine.roofline(3, 2).bandwidth, 50.0);
+        assert_eq!(machine.roofline(8, 1).peak, 2.0);
+        machine.levels[1].bandwidth = 15.0;
+        assert_eq!(machine.roofline(2, 1).bandwidth, 20.0);
     }
 }

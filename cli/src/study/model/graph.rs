@@ -5,21 +5,16 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use petgraph::graph::NodeIndex;
 
 use super::answer::Answer;
 use super::answer::Value::{Count, Number, Text};
 use super::laws::Ranks;
-use crate::study::formulas::task_graph::{TaskGraph, work_and_span};
+use crate::study::formulas::task_graph::{Task, work_and_span};
 use crate::study::sheet::{Column, Row, Sheet};
 
-const TASK: Column = Column { names: &["task", "name", "id", "node"], required: true };
-const COST: Column =
-    Column { names: &["cost", "time", "duration", "work", "weight"], required: false };
-const AFTER: Column = Column {
-    names: &["after", "needs", "dependson", "depends", "deps", "dependencies", "predecessors"],
-    required: true,
-};
+const TASK: Column = Column::named("task name id node");
+const COST: Column = Column::named("cost time duration work weight seconds flops");
+const AFTER: Column = Column::named("after needs dependson depends deps dependencies predecessors");
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -36,16 +31,15 @@ impl Args {
         let file = File::open(&self.file).with_context(|| format!("can't open {name}"))?;
         let sheet = Sheet::read(&name, file, &[TASK, AFTER])?
             .with_context(|| format!("{name} has no header with the columns task,cost,after"))?;
-        let (graph, tasks) = read_graph(&sheet)?;
-        let list = |path: Vec<NodeIndex>, between: &str| {
+        let (tasks, names) = read_tasks(&sheet)?;
+        let list = |path: Vec<usize>, between: &str| {
             const MOST_SHOWN: usize = 40;
-            let shown: Vec<_> =
-                path.iter().take(MOST_SHOWN).map(|task| tasks[task.index()]).collect();
+            let shown: Vec<_> = path.iter().take(MOST_SHOWN).map(|&task| names[task]).collect();
             let more =
                 (path.len() > MOST_SHOWN).then(|| format!("{between}... ({} in all)", path.len()));
             shown.join(between) + &more.unwrap_or_default()
         };
-        let (bounds, path) = work_and_span(&graph).map_err(|cycle| {
+        let (bounds, path) = work_and_span(&tasks).map_err(|cycle| {
             anyhow!(
                 "{name}: these tasks wait for each other, so none can start: {}",
                 list(cycle, ", ")
@@ -77,59 +71,59 @@ impl Args {
     }
 }
 
-/// The graph, and its tasks' names.
-fn read_graph(sheet: &Sheet) -> Result<(TaskGraph, Vec<&str>)> {
-    let position = |column| sheet.position(column)?.context("a column is missing");
-    let (task, after) = (position(&TASK)?, position(&AFTER)?);
+/// The tasks, and their names.
+fn read_tasks(sheet: &Sheet) -> Result<(Vec<Task>, Vec<&str>)> {
+    let (task, after) = (sheet.required(&TASK)?, sheet.required(&AFTER)?);
     // As the last column, the list may spill into further cells.
     let spills = after + 1 == sheet.header.cells.len();
     if !spills {
         sheet.check_widths()?;
     }
-    let costs = match sheet.position(&COST)? {
-        Some(cost) => {
-            let costs = sheet.numbers(cost)?;
-            if let Some(negative) = costs.iter().position(|&cost| cost < 0.0) {
-                return Err(sheet.bad(&sheet.rows[negative], cost, "is negative"));
-            }
-            costs
-        }
-        None => vec![1.0; sheet.rows.len()],
-    };
-    if let Some((row, (last, others))) = sheet.rows.last().zip(costs.split_last()) {
-        let is_sum = (others.iter().sum::<f64>() / last - 1.0).abs() < 0.01;
-        if is_sum
-            && row.cell(after).is_empty()
-            && ["total", "sum"].contains(&&*row.cell(task).to_lowercase())
-        {
-            return Err(sheet.bad(
-                row,
-                task,
-                "looks like the sum of the rows above; take it out, or rename the task",
-            ));
-        }
-    }
+    let costs = costs(sheet, task, after)?;
     let names: Vec<_> = sheet.rows.iter().map(|row| row.cell(task)).collect();
-    let mut graph = TaskGraph::new();
-    let mut nodes = HashMap::new();
-    for (row, cost) in sheet.rows.iter().zip(costs) {
-        if row.cell(task).is_empty() || nodes.insert(row.cell(task), graph.add_node(cost)).is_some()
-        {
+    let mut positions = HashMap::new();
+    for (at, row) in sheet.rows.iter().enumerate() {
+        if names[at].is_empty() || positions.insert(names[at], at).is_some() {
             return Err(sheet.bad(row, task, "is there twice; give each task one row"));
         }
     }
-    for (row, name) in sheet.rows.iter().zip(&names) {
-        for earlier in listed(row, after, spills, |name| nodes.contains_key(name)) {
-            let Some(&from) = nodes.get(earlier) else {
-                bail!(
-                    "{}: `{name}` comes after `{earlier}`, which is no task here",
-                    sheet.place(row)
-                );
-            };
-            graph.add_edge(from, nodes[name], ());
+    let read = |(row, cost): (&Row, f64)| {
+        let position = |earlier| {
+            positions.get(earlier).copied().with_context(|| {
+                let (place, name) = (sheet.place(row), row.cell(task));
+                format!("{place}: `{name}` comes after `{earlier}`, which is no task here")
+            })
+        };
+        let earlier = listed(row, after, spills, |name| positions.contains_key(name));
+        Ok(Task { cost, after: earlier.into_iter().map(position).collect::<Result<_>>()? })
+    };
+    Ok((sheet.rows.iter().zip(costs).map(read).collect::<Result<_>>()?, names))
+}
+
+/// Each row's cost, given the positions of the other two columns.
+fn costs(sheet: &Sheet, task: usize, after: usize) -> Result<Vec<f64>> {
+    let Some(cost) = sheet.position(&COST)? else {
+        let mut others = (0..sheet.header.cells.len()).filter(|at| ![task, after].contains(at));
+        let is_named = |at| !sheet.header.cell(at).is_empty() && !sheet.is(at, &TASK);
+        if let Some(at) = others.find(|&at| is_named(at) && sheet.numbers(at).is_ok()) {
+            let (place, heading) = (sheet.place(&sheet.header), sheet.header.cell(at));
+            bail!("{place}: if `{heading}` is the cost, head it `cost`; if not, take it out");
         }
+        return Ok(vec![1.0; sheet.rows.len()]);
+    };
+    let costs = sheet.numbers(cost)?;
+    if let Some(negative) = costs.iter().position(|&cost| cost < 0.0) {
+        return Err(sheet.bad(&sheet.rows[negative], cost, "is negative"));
     }
-    Ok((graph, names))
+    if let Some((row, (last, others))) = sheet.rows.last().zip(costs.split_last())
+        && (others.iter().sum::<f64>() / last - 1.0).abs() < 0.01
+        && row.cell(after).is_empty()
+        && ["total", "sum"].contains(&&*row.cell(task).to_lowercase())
+    {
+        let problem = "looks like the sum of the rows above; take it out, or rename the task";
+        return Err(sheet.bad(row, task, problem));
+    }
+    Ok(costs)
 }
 
 /// The names in a list. Spaces part them too, except in a name that is `known`.

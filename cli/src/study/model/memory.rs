@@ -17,7 +17,7 @@ struct Limits {
     #[arg(long, value_name = "RATE", value_parser = quantity::flop_rate)]
     peak: Option<f64>,
     /// With --machine: the ranks or threads at work [default: one host's]
-    #[arg(long, short = 'p', value_name = "P", requires = "machine", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, short = 'p', value_name = "P", requires = "machine", value_parser = quantity::count)]
     ranks: Option<u32>,
 }
 
@@ -62,7 +62,7 @@ pub struct Balance {
     #[arg(long, requires = "bytes", value_parser = quantity::positive)]
     flops: Option<f64>,
     /// The bytes that it moves for them [default: the triad's 24]
-    #[arg(long, requires = "flops", value_parser = quantity::bytes)]
+    #[arg(long, requires = "flops", value_parser = quantity::width)]
     bytes: Option<f64>,
     #[command(flatten)]
     limits: Limits,
@@ -72,7 +72,6 @@ impl Balance {
     pub fn answer(&self, machine: Option<&Machine>) -> Result<Answer> {
         let flops = self.flops.unwrap_or(memory::TRIAD_FLOPS);
         let bytes = self.bytes.unwrap_or(memory::TRIAD_BYTES);
-        ensure!(bytes > 0.0, "`--bytes` must be above zero");
         let roofs = self.limits.roofline(machine)?;
         let mut facts = vec![("Flops", Count(flops)), ("Bytes", Bytes(bytes))];
         facts.extend(ceiling(&roofs, memory::balance(flops, bytes)));
@@ -87,19 +86,19 @@ impl Balance {
 #[derive(Debug, clap::Args)]
 pub struct Sparse {
     /// The matrix's rows
-    #[arg(long, short = 'm', value_parser = quantity::positive)]
+    #[arg(long, short = 'm', value_parser = quantity::size)]
     rows: f64,
     /// Its nonzeros, in all
-    #[arg(long, visible_alias = "nnz", value_parser = quantity::positive)]
+    #[arg(long, visible_alias = "nnz", value_parser = quantity::size)]
     nonzeros: f64,
     /// The vectors multiplied in one pass over it
     #[arg(long, value_parser = quantity::ranks, default_value = "1")]
     vectors: f64,
     /// The width of a value
-    #[arg(long, value_name = "BYTES", value_parser = quantity::positive, default_value = "8")]
+    #[arg(long, value_name = "BYTES", value_parser = quantity::width, default_value = "8")]
     value_bytes: f64,
     /// The width of an index: 8 for usize or 64-bit indices
-    #[arg(long, value_name = "BYTES", value_parser = quantity::positive, default_value = "4")]
+    #[arg(long, value_name = "BYTES", value_parser = quantity::width, default_value = "4")]
     index_bytes: f64,
     #[command(flatten)]
     limits: Limits,
@@ -108,6 +107,10 @@ pub struct Sparse {
 impl Sparse {
     pub fn answer(&self, machine: Option<&Machine>) -> Result<Answer> {
         let Self { rows, nonzeros, vectors, value_bytes, index_bytes, .. } = *self;
+        ensure!(
+            100.0 * nonzeros >= rows,
+            "nearly all rows would be empty; `--nonzeros` counts the whole matrix's, not a row's"
+        );
         let product = SparseProduct { rows, nonzeros, vectors, value_bytes, index_bytes };
         let roofs = self.limits.roofline(machine)?;
         let balance = memory::balance(product.flops(), product.bytes());

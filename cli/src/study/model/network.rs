@@ -24,7 +24,7 @@ fn network(machine: Option<&Machine>) -> Option<&Network> {
 #[derive(Debug, clap::Args)]
 struct Traffic {
     /// The sizes of the messages
-    #[arg(long, short = 'n', value_name = "SIZE,..", value_delimiter = ',', value_parser = quantity::bytes, default_value = "8,1kB,64kB,1MB")]
+    #[arg(long, short = 'n', value_name = "SIZE,..", value_delimiter = ',', value_parser = |text: &str| quantity::bytes(quantity::listed(text)?), default_value = "8,1kB,64kB,1MB")]
     bytes: Vec<f64>,
     /// The ranks in a reduction
     #[arg(long, short = 'p', value_name = "P", value_parser = quantity::ranks, default_value = "1024")]
@@ -105,7 +105,7 @@ pub struct LogP {
     #[arg(long, short = 'G', value_name = "TIME", value_parser = quantity::seconds)]
     gap_per_byte: Option<f64>,
     /// w: the bytes in a short message
-    #[arg(long, short = 'w', value_name = "BYTES", value_parser = quantity::positive, default_value_t = Network::WORD_BYTES)]
+    #[arg(long, short = 'w', value_name = "BYTES", value_parser = quantity::width, default_value_t = Network::WORD_BYTES)]
     word: f64,
     #[command(flatten)]
     traffic: Traffic,

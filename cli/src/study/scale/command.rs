@@ -81,6 +81,7 @@ impl Options {
     fn report(&self, inputs: &[OsString], source: &SizeSource) -> Result<()> {
         let (samples, assumptions) = gather::samples(inputs, source, &self.sizing, &self.scope)?;
         let questions = Questions {
+            is_weak: self.sizing.weak,
             line: self.efficiency,
             predict: &self.predict,
             turnaround: self.turnaround,

@@ -4,18 +4,17 @@
 //! values, and [`account`] puts those into the words and tables that text and pages share.
 
 pub mod account;
-mod cause;
 mod command;
 mod csv;
 mod gather;
 mod limits;
+mod lines;
 mod series;
 mod size_up;
 
-pub use cause::{Cause, MoreCalls};
 pub use command::{Args, Options};
 pub use gather::SWEEP_TABLE;
-pub use limits::{Limit, Limits, StageLoss};
+pub use limits::{Cause, Limit, Limits};
 pub use series::{Kind, Prediction, Series, Step};
 pub use size_up::{Reach, SizeUp};
 
@@ -26,21 +25,10 @@ use statrs::statistics::Statistics;
 use super::fit::Estimate;
 use super::formulas::scaling::Trial;
 use crate::run::Run;
+use gather::Sample;
 
 /// Far more than can be read in a table or a plot.
 const MOST_POINTS: usize = 10_000;
-
-/// One timing.
-#[derive(Clone, Debug)]
-struct Sample {
-    /// The file, or the table's line.
-    label: String,
-    ranks: u32,
-    threads: u32,
-    size: Option<f64>,
-    time: f64,
-    run: Option<Box<Run>>,
-}
 
 /// The runs of one size on one number of ranks and threads.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -95,6 +83,7 @@ impl Point {
 /// What is asked of a study.
 #[derive(Clone, Copy, Debug)]
 struct Questions<'a> {
+    is_weak: bool,
     line: f64,
     predict: &'a [f64],
     turnaround: Option<f64>,
@@ -187,15 +176,7 @@ impl Study {
 
 /// Joins the repeats. The metrics are left for when the least unit cost is known.
 fn points(mut samples: Vec<Sample>) -> Vec<Point> {
-    // The bits of positive numbers sort as the numbers do.
-    let key = |sample: &Sample| {
-        (
-            sample.size.map(f64::to_bits),
-            u64::from(sample.ranks) * u64::from(sample.threads),
-            sample.threads,
-        )
-    };
-    samples.sort_by_key(key);
+    samples.sort_by_key(Sample::point);
     let point = |repeats: &mut [Sample]| {
         let times: Vec<_> = repeats.iter().map(|sample| sample.time).collect();
         let time = Estimate::mean(&times);
@@ -215,5 +196,5 @@ fn points(mut samples: Vec<Sample>) -> Vec<Point> {
             ..Point::default()
         }
     };
-    samples.chunk_by_mut(|a, b| key(a) == key(b)).map(point).collect()
+    samples.chunk_by_mut(|a, b| a.point() == b.point()).map(point).collect()
 }

@@ -57,7 +57,7 @@ impl SizeUp {
 fn measured(points: &[Point], time: f64) -> Option<Reach> {
     let at = points.iter().position(|point| point.time.value <= time)?;
     let after = points[at].trial();
-    if after.time == time {
+    if after.time == time || after.ranks == 1.0 {
         return Some(Reach::Measured(after.ranks));
     }
     // Between two runs, time is taken to be linear in 1 / p, as in Amdahl's law.

@@ -1,12 +1,16 @@
 //! Tables with named columns, as people and spreadsheets save them.
 
+mod column;
 mod numbers;
+
+pub use column::Column;
 
 use std::io::Read;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::output;
+use crate::study::quantity::time_unit;
 
 /// Far above any table of runs or tasks, and small enough to hold in memory.
 const MOST_BYTES: u64 = 64 << 20;
@@ -14,15 +18,6 @@ const MOST_ROWS: usize = 1_000_000;
 /// How far down a header is sought, under titles and notes.
 const MOST_TITLE_LINES: usize = 100;
 const SEPARATORS: [u8; 5] = [b',', b';', b'\t', b'|', b' '];
-
-/// A column that a table may have.
-#[derive(Clone, Copy, Debug)]
-pub struct Column {
-    /// What it may be headed, in lower case and without spaces, the preferred first.
-    pub names: &'static [&'static str],
-    /// Whether a table must have it.
-    pub required: bool,
-}
 
 /// A row, with its line counted from 1.
 #[derive(Clone, Debug)]
@@ -68,10 +63,7 @@ impl Sheet {
                 let heading = content.trim_start_matches(['#', '\u{feff}']);
                 let Some(header) = split(heading, separator, line).next() else { continue };
                 let mut sheet = Self { name: name.to_owned(), separator, header, rows: Vec::new() };
-                if columns
-                    .iter()
-                    .all(|column| !column.required || !sheet.matching(column).is_empty())
-                {
+                if columns.iter().all(|column| !sheet.matching(column).is_empty()) {
                     ensure!(
                         bytes.len() as u64 <= MOST_BYTES,
                         "{name} is over the limit of {} MiB for a table",
@@ -104,13 +96,10 @@ impl Sheet {
 
     /// The positions of the headings that have the column's most preferred name.
     fn matching(&self, column: &Column) -> Vec<usize> {
-        let named = |name: &&str| {
-            let positions = 0..self.header.cells.len();
-            let found: Vec<_> =
-                positions.filter(|&at| heading(self.header.cell(at)).0 == *name).collect();
-            (!found.is_empty()).then_some(found)
-        };
-        column.names.iter().find_map(named).unwrap_or_default()
+        let distances: Vec<_> =
+            self.header.cells.iter().map(|cell| column.distance(cell)).collect();
+        let Some(&least) = distances.iter().flatten().min() else { return Vec::new() };
+        (0..distances.len()).filter(|&at| distances[at] == Some(least)).collect()
     }
 
     /// Where `column` is, if the table has it.
@@ -123,8 +112,29 @@ impl Sheet {
                 self.place(&self.header),
                 self.header.cell(first),
                 self.header.cell(second),
-                column.names[0]
+                column.name()
             ),
+        }
+    }
+
+    /// Where a column is that the table was read by.
+    pub fn required(&self, column: &Column) -> Result<usize> {
+        self.position(column)?.with_context(|| format!("{} has no {}", self.name, column.name()))
+    }
+
+    /// Whether the heading at `position` is one of the names of `column`.
+    pub fn is(&self, position: usize, column: &Column) -> bool {
+        column.distance(self.header.cell(position)).is_some()
+    }
+
+    /// Where a row of units stands under the header, joins the time's at `position` to its heading.
+    pub fn take_units(&mut self, position: usize) {
+        let Some(row) = self.rows.first() else { return };
+        let unit = row.cell(position).trim_matches(['(', ')', '[', ']']);
+        if !unit.is_empty() && time_unit(unit).is_some() {
+            let name = column::heading(self.header.cell(position)).0;
+            self.header.cells[position] = format!("{name} ({unit})");
+            self.rows.remove(0);
         }
     }
 
@@ -151,16 +161,6 @@ impl Sheet {
     pub fn place(&self, row: &Row) -> String {
         format!("{}, line {}", self.name, row.line)
     }
-}
-
-/// A heading's name, in lower case and without spaces, and the unit in `Time (ms)` or `time_ms`.
-fn heading(cell: &str) -> (String, &str) {
-    let is_time = |(_, unit): &(&str, &str)| crate::study::quantity::time_unit(unit).is_some();
-    let (name, unit) = (cell.split_once(['(', '[']))
-        .or_else(|| cell.rsplit_once(['_', ' ', '/']).filter(is_time))
-        .unwrap_or((cell, ""));
-    let name = name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect();
-    (name, unit.trim_end_matches([')', ']']).trim())
 }
 
 /// The rows of `text` that aren't empty.

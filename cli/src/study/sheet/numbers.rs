@@ -2,8 +2,9 @@
 
 use anyhow::{Result, anyhow, bail};
 
-use super::{Row, Sheet, heading};
-use crate::study::quantity::{split_unit, time_unit};
+use super::column::heading;
+use super::{Row, Sheet};
+use crate::study::quantity::{self, has_parts, split_unit, time_in_parts, time_unit};
 
 /// What groups digits in any country.
 const SPACES: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\'', '’', '_'];
@@ -39,15 +40,6 @@ fn telling_mark(text: &str) -> Option<char> {
     }
 }
 
-/// Seconds in `H:MM:SS` or Slurm's `D-HH:MM:SS`.
-fn clock(text: &str) -> Option<f64> {
-    let (days, rest) = text.split_once('-').unwrap_or(("0", text));
-    let [hours, minutes, seconds] = rest.split(':').collect::<Vec<_>>()[..] else { return None };
-    let whole = |text: &str| text.parse::<u32>().ok().map(f64::from);
-    let seconds: f64 = seconds.replace(',', ".").parse().ok()?;
-    Some(((whole(days)? * 24.0 + whole(hours)?) * 60.0 + whole(minutes)?) * 60.0 + seconds)
-}
-
 impl Sheet {
     /// Refuses a row with more cells than the header, in which columns may have slipped.
     pub fn check_widths(&self) -> Result<()> {
@@ -66,6 +58,20 @@ impl Sheet {
     pub fn numbers(&self, position: usize) -> Result<Vec<f64>> {
         let mark = self.decimal_mark(position, false);
         self.rows.iter().map(|row| self.number(row, position, row.cell(position), mark)).collect()
+    }
+
+    /// The same for sizes, which may also be written `2M`, `128^3` or `64x64x32`.
+    pub fn sizes(&self, position: usize) -> Result<Vec<f64>> {
+        let mark = self.decimal_mark(position, false);
+        let size = |row: &Row| {
+            let cell = row.cell(position);
+            let is_plain = read(cell, '.').or(read(cell, ',')).is_some();
+            match quantity::size(cell) {
+                Ok(size) if !is_plain => Ok(size),
+                _ => self.number(row, position, cell, mark),
+            }
+        };
+        self.rows.iter().map(size).collect()
     }
 
     /// The same for counts, in which `1,024` can only be a thousand and more.
@@ -89,9 +95,13 @@ impl Sheet {
         };
         let seconds = |row: &'_ Row| {
             let cell = row.cell(position);
-            if cell.contains(':') {
-                return clock(cell).ok_or_else(|| {
-                    self.bad(row, position, "must be H:MM:SS, with all three parts, or seconds")
+            if has_parts(cell) {
+                return time_in_parts(cell).ok_or_else(|| {
+                    self.bad(
+                        row,
+                        position,
+                        "must be H:MM:SS with all three parts, 1m30s, or seconds",
+                    )
                 });
             }
             let (number, unit) = split_unit(cell);

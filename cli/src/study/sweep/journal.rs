@@ -1,90 +1,86 @@
 //! What a sweep has finished, kept in its folder so that it can resume.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, ensure};
 
+use super::identity::Identity;
 use super::launch::Outcome;
 use super::plan::Case;
-use crate::output::save;
-use crate::output::{self, Table, number::full};
+use crate::output::{self, number::full, save};
 use crate::study::scale::SWEEP_TABLE;
-use crate::study::sheet::{Column, Sheet};
 
 const IDENTITY_FILE: &str = ".command.json";
 const LOCK_FILE: &str = ".lock";
-const COLUMNS: [&str; 6] = ["run", "ranks", "threads", "size", "time", "flopsheet_report"];
+const HEADER: &str = "run,ranks,threads,size,time,flopsheet_report";
 
-/// What was swept.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
-    pub command: Vec<String>,
-    pub dimensions: u8,
-    /// The programs that the command names, and when each was last changed.
-    pub programs: Vec<(String, String)>,
+/// The table of finished runs. Rows are only ever added, so a user's notes in it stay.
+pub struct Journal {
+    table: PathBuf,
+    done: HashSet<String>,
+    /// What the table lacks before a row can follow: its header, or the end of its last line.
+    lead: String,
 }
 
-/// The table of finished runs.
-pub struct Journal {
-    folder: PathBuf,
-    identity: Identity,
-    done: HashSet<String>,
-    table: Table,
+/// A sweep's hold on its folder.
+pub struct Lock(File);
+
+/// The bytes of a file, or `None` where there is none.
+fn read_if_there(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        bytes => bytes.map(Some).with_context(|| format!("can't read {}", path.display())),
+    }
 }
 
 impl Journal {
     /// The journal in `folder`, which need not exist. Another command's is refused.
-    pub fn read(folder: &Path, identity: Identity) -> Result<Self> {
-        let mut journal = Self {
-            folder: folder.to_owned(),
-            identity,
-            done: HashSet::new(),
-            table: Table::new(COLUMNS),
-        };
-        let (name, path) = (folder.display(), folder.join(SWEEP_TABLE));
-        let Ok(saved) = fs::read(folder.join(IDENTITY_FILE)) else {
-            let has_files = fs::read_dir(folder).is_ok_and(|mut entries| {
-                entries.any(|entry| entry.is_ok_and(|entry| entry.file_name() != LOCK_FILE))
-            });
+    pub fn read(folder: &Path, identity: &Identity) -> Result<Self> {
+        let (name, table) = (folder.display(), folder.join(SWEEP_TABLE));
+        let empty = Self { table, done: HashSet::new(), lead: format!("{HEADER}\n") };
+        let Some(saved) = read_if_there(&folder.join(IDENTITY_FILE))? else {
+            let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let has_files = entries.any(|entry| entry.file_name() != LOCK_FILE);
             ensure!(!has_files, "{name} holds files that are no sweep's; give another `--output`");
-            return Ok(journal);
+            return Ok(empty);
         };
         // With nothing finished, a mistyped command may simply be put right.
-        let Ok(file) = File::open(&path) else { return Ok(journal) };
+        let Some(text) = read_if_there(&empty.table)?.filter(|text| !text.is_empty()) else {
+            return Ok(empty);
+        };
         let saved: Identity = serde_json::from_slice(&saved)
             .with_context(|| format!("{name}/{IDENTITY_FILE} is damaged"))?;
-        if saved != journal.identity {
-            let what = match saved.command == journal.identity.command
-                && saved.dimensions == journal.identity.dimensions
-            {
-                true => "an earlier build of the program".to_owned(),
-                false => {
-                    format!("`{}` with --dimensions {}", saved.command.join(" "), saved.dimensions)
-                }
-            };
-            bail!(
-                "{name} holds runs of {what}, which must not be mixed with these; give another `--output`, or delete that folder"
+        if let Some(what) = saved.unless_same(identity) {
+            anyhow::bail!(
+                "{name} holds runs of {what}, which must not be mixed with these; give another `--output`"
             );
         }
-        let sheet = Sheet::read(
-            &path.display().to_string(),
-            file,
-            &[Column { names: &["run"], required: true }],
-        )?;
-        let sheet = sheet.filter(|sheet| sheet.header.cells == COLUMNS);
-        for row in sheet
-            .with_context(|| {
-                format!("{} has lost its header, {}", path.display(), COLUMNS.join(","))
-            })?
-            .rows
-        {
-            journal.done.insert(row.cell(0).to_owned());
-            journal.table.row(row.cells);
-        }
-        Ok(journal)
+        let mut rows =
+            csv::ReaderBuilder::new().comment(Some(b'#')).flexible(true).from_reader(&*text);
+        ensure!(
+            rows.byte_headers()?.iter().eq(HEADER.split(',').map(str::as_bytes)),
+            "{} must begin with the line {HEADER}",
+            empty.table.display()
+        );
+        let name = |row: csv::ByteRecord| String::from_utf8_lossy(&row[0]).trim().to_owned();
+        Ok(Self {
+            done: rows.into_byte_records().flatten().map(name).collect(),
+            lead: if text.ends_with(b"\n") { "" } else { "\n" }.to_owned(),
+            ..empty
+        })
+    }
+
+    /// The same, with the folder made this sweep's for as long as the lock is held.
+    pub fn begin(folder: &Path, identity: &Identity) -> Result<(Self, Lock)> {
+        // Once so as to leave no lock in a stranger's folder, and again once nobody else can write.
+        Self::read(folder, identity)?;
+        let lock = Lock::take(folder)?;
+        let journal = Self::read(folder, identity)?;
+        save::write(&folder.join(IDENTITY_FILE), &output::json(identity)?)?;
+        Ok((journal, lock))
     }
 
     /// Whether `case` has finished.
@@ -92,30 +88,52 @@ impl Journal {
         self.done.contains(&case.name())
     }
 
-    /// Makes the folder this sweep's, for as long as the file given is held.
-    pub fn begin(&self) -> Result<File> {
-        let name = self.folder.display();
-        let lock = fs::create_dir_all(&self.folder)
-            .and_then(|()| File::create(self.folder.join(LOCK_FILE)));
-        let lock = lock.with_context(|| format!("can't write in {name}"))?;
-        // Many parallel file systems have no locks at all, which is no reason to stop.
-        ensure!(
-            !matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)),
-            "another sweep is running in {name}"
-        );
-        save::write(&self.folder.join(IDENTITY_FILE), &output::json(&self.identity)?)?;
-        Ok(lock)
-    }
-
-    /// Records a finished run. The table is replaced whole, so an interruption never tears it.
+    /// Records a finished run.
     pub fn add(&mut self, case: &Case, outcome: Outcome) -> Result<()> {
         let figures = [
-            Some(case.ranks.into()),
+            Some(outcome.ranks.into()),
             case.threads.map(f64::from),
             case.size,
             Some(outcome.seconds),
         ];
-        self.table.row([case.name()].into_iter().chain(figures.map(full)).chain(outcome.report));
-        save::write(&self.folder.join(SWEEP_TABLE), &self.table.csv())
+        let (figures, report) = (figures.map(full).join(","), outcome.report.unwrap_or_default());
+        let row = format!("{}{},{figures},{report}\n", self.lead, case.name());
+        let append = || {
+            let mut table = File::options().append(true).create(true).open(&self.table)?;
+            let length = table.metadata()?.len();
+            // On a full disk half a row would pass for a finished run with another time.
+            table.write_all(row.as_bytes()).inspect_err(|_| _ = table.set_len(length))
+        };
+        append().with_context(|| format!("can't write {}", self.table.display()))?;
+        self.lead.clear();
+        Ok(())
+    }
+}
+
+impl Lock {
+    fn take(folder: &Path) -> Result<Self> {
+        let (name, path) = (folder.display(), folder.join(LOCK_FILE));
+        let open = |()| File::options().read(true).append(true).create(true).open(path);
+        let file = fs::create_dir_all(folder).and_then(open);
+        let file = file.with_context(|| format!("can't write in {name}"))?;
+        // Many parallel file systems have no locks at all, which is no reason to stop.
+        ensure!(
+            !matches!(file.try_lock(), Err(TryLockError::WouldBlock)),
+            "another sweep is running in {name}, or a run that one started; wait for it, or end it"
+        );
+        Ok(Self(file))
+    }
+
+    /// An empty standard input that holds the lock too. A run that outlives a killed sweep then
+    /// keeps the next from starting beside it, on the same cores and files.
+    pub fn as_input(&self) -> Result<File> {
+        Ok(self.0.try_clone()?)
+    }
+}
+
+impl Drop for Lock {
+    /// Closing would not release it from a server that some run left behind.
+    fn drop(&mut self) {
+        _ = self.0.unlock();
     }
 }

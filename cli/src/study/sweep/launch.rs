@@ -3,20 +3,26 @@
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Instant, UNIX_EPOCH};
+use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use super::journal::Identity;
+use super::identity::Identity;
 use super::plan::{Case, Grid};
 use crate::input::{self, NoLog};
 use crate::output::number::plural;
+use crate::run::Run;
 
 const OPTIONS: &str = "FLOPSHEET_OPTIONS";
+/// The folder for the files of runs that are made again.
+const EARLIER: &str = "earlier";
+/// The ending of the first of the reports that ranks write where MPI doesn't join them.
+const LONE_RANK: &str = "rank0.json";
 
 /// A finished run.
 pub struct Outcome {
+    pub ranks: u32,
     /// From the launcher's start to its end.
     pub seconds: f64,
     /// The file in the sweep's folder that holds its report or log, if one does.
@@ -28,6 +34,7 @@ pub struct Launch {
     words: Vec<String>,
     /// How many of the words are the launcher's.
     launcher_words: usize,
+    dimensions: u8,
     folder: PathBuf,
 }
 
@@ -48,7 +55,7 @@ impl Launch {
         if words == ["none"] {
             words.clear();
         }
-        if needs_one && !words.is_empty() && !mentions(&words, "{ranks}") {
+        if !grid.ranks.is_empty() && !words.is_empty() && !mentions(&words, "{ranks}") {
             words.extend(["-n", "{ranks}"].map(str::to_owned));
         }
         let launcher_words = words.len();
@@ -77,18 +84,12 @@ impl Launch {
             "`--log-summary` can't take the path {}; choose an `--output` in plain text with no comma",
             folder.display()
         );
-        Ok(Self { words, launcher_words, folder })
+        Ok(Self { words, launcher_words, dimensions: grid.dimensions, folder })
     }
 
-    /// What must stay the same for runs to belong to one study.
-    pub fn identity(&self, grid: &Grid) -> Identity {
-        let stamp = |word: &String| {
-            let about = fs::metadata(word).ok().filter(is_program)?;
-            let changed = about.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Some((word.clone(), changed.as_nanos().to_string()))
-        };
-        let programs = self.words[self.launcher_words..].iter().filter_map(stamp).collect();
-        Identity { command: self.words.clone(), dimensions: grid.dimensions, programs }
+    /// The command, and its programs as they are now.
+    pub fn identity(&self) -> Identity {
+        Identity::new(&self.words, &self.words[self.launcher_words..], self.dimensions)
     }
 
     fn file(&self, case: &Case, extension: &str) -> PathBuf {
@@ -109,35 +110,27 @@ impl Launch {
         self.words.iter().map(fill).collect()
     }
 
-    /// The command of `case`, quoted for a shell.
+    /// The command of `case` with its threads, quoted for a shell.
     pub fn shown(&self, case: &Case) -> String {
+        let threads: String =
+            threads(case).map(|(name, count)| format!("{name}={count} ")).collect();
         // Arguments can't hold the NUL that is the only thing refused.
-        shlex::try_join(self.filled(case).iter().map(String::as_str)).unwrap_or_default()
+        threads + &shlex::try_join(self.filled(case).iter().map(String::as_str)).unwrap_or_default()
     }
 
-    pub fn run(&self, case: &Case) -> Result<Outcome> {
-        let (report, output) = (self.file(case, "json"), self.file(case, "out"));
-        if report.exists() {
-            // An interrupted run left it.
-            fs::remove_file(&report)?;
-        }
-        let words = self.filled(case);
+    /// Makes the run, with `input` as its standard input.
+    pub fn run(&self, case: &Case, input: File) -> Result<Outcome> {
+        self.set_aside(case)?;
+        let (words, output) = (self.filled(case), self.file(case, "out"));
         let log =
             File::create(&output).with_context(|| format!("can't write {}", output.display()))?;
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
+        command.args(&words[1..]).envs(threads(case));
+        command.stdin(input).stdout(log.try_clone()?).stderr(log);
         if !mentions(&self.words, "{report}") {
-            let ours =
-                shlex::try_quote(&format!("--log-summary={}", report.display()))?.into_owned();
-            command.env(
-                OPTIONS,
-                format!("{} {ours}", std::env::var(OPTIONS).unwrap_or_default()).trim(),
-            );
-        }
-        if let Some(threads) = case.threads {
-            command.envs(
-                ["OMP_NUM_THREADS", "RAYON_NUM_THREADS"].map(|name| (name, threads.to_string())),
-            );
+            let ours = format!("--log-summary={}", self.file(case, "json").display());
+            let theirs = std::env::var(OPTIONS).unwrap_or_default();
+            command.env(OPTIONS, format!("{theirs} {}", shlex::try_quote(&ours)?).trim());
         }
         let start = Instant::now();
         let status = command.status().with_context(|| format!("can't start `{}`", words[0]))?;
@@ -149,30 +142,63 @@ impl Launch {
             output.display(),
             tail(&output)?
         );
+        self.outcome(case, seconds)
+    }
 
-        let path = if report.exists() { report } else { output };
+    /// Moves away what an earlier try left, so that it is neither lost nor taken for this one's.
+    fn set_aside(&self, case: &Case) -> Result<()> {
+        let (folder, endings) = (self.folder.join(EARLIER), ["out", "json", LONE_RANK]);
+        let kept =
+            |attempt: u32, ending| folder.join(format!("{}-try{attempt}.{ending}", case.name()));
+        let mut attempt = 1;
+        while endings.iter().any(|ending| kept(attempt, ending).exists()) {
+            attempt += 1;
+        }
+        for ending in endings.iter().filter(|ending| self.file(case, ending).exists()) {
+            let file = self.file(case, ending);
+            fs::create_dir_all(&folder)
+                .and_then(|()| fs::rename(&file, kept(attempt, ending)))
+                .with_context(|| {
+                    format!("can't move {} to {}", file.display(), folder.display())
+                })?;
+        }
+        Ok(())
+    }
+
+    /// Finds the report of a run that has ended well, and checks that it is the run asked for.
+    fn outcome(&self, case: &Case, seconds: f64) -> Result<Outcome> {
+        const HINT: &str = "Was the program built with MPI, and is this its own MPI's launcher?";
+        let command = self.shown(case);
+        ensure!(!self.file(case, LONE_RANK).exists(), "in `{command}` each rank ran alone. {HINT}");
+        let report = self.file(case, "json");
+        let path = if report.exists() { report } else { self.file(case, "out") };
         let run = match input::read(&path) {
             Err(error) if error.is::<NoLog>() => None,
             runs => runs?.pop(),
         };
-        if let Some(ranks) = run.as_ref().and_then(|run| run.ranks) {
-            ensure!(
-                ranks == case.ranks,
-                "`{}` was to run on {}, but reports {ranks}. Was the program built with MPI, and is this its own MPI's launcher?",
-                self.shown(case),
-                plural(case.ranks as usize, "rank")
-            );
-        }
-        let report = run.and(path.file_name()).map(|name| name.to_string_lossy().into_owned());
-        Ok(Outcome { seconds, report })
+        ensure!(
+            !run.as_ref().is_some_and(Run::is_partial),
+            "`{command}` gave status 0, but {} says that it was stopped before its end",
+            path.display()
+        );
+        // Rows that only look like those of a log have no ranks.
+        let Some(ranks) = run.and_then(|run| run.ranks) else {
+            return Ok(Outcome { ranks: case.ranks, seconds, report: None });
+        };
+        ensure!(
+            ranks == case.ranks || !mentions(&self.words, "{ranks}"),
+            "`{command}` was to run on {}, but reports {ranks}. {HINT}",
+            plural(case.ranks as usize, "rank")
+        );
+        let report = path.file_name().map(|name| name.to_string_lossy().into_owned());
+        Ok(Outcome { ranks, seconds, report })
     }
 }
 
-fn is_program(about: &fs::Metadata) -> bool {
-    #[cfg(unix)]
-    return about.is_file() && std::os::unix::fs::MetadataExt::mode(about) & 0o111 != 0;
-    #[cfg(not(unix))]
-    about.is_file()
+/// The variables that set a run's threads.
+fn threads(case: &Case) -> impl Iterator<Item = (&str, String)> {
+    let names = ["OMP_NUM_THREADS", "RAYON_NUM_THREADS"].into_iter();
+    names.filter_map(|name| Some((name, case.threads?.to_string())))
 }
 
 /// The last lines of a file.

@@ -1,5 +1,6 @@
 //! `flopsheet sweep`: runs a command over rank counts, sizes and repeats, and hands over to `scale`.
 
+mod identity;
 mod journal;
 mod launch;
 mod plan;
@@ -55,13 +56,16 @@ impl Args {
         let cases = self.grid.cases(self.options.sizing.weak, self.options.sizing.exponent)?;
         let launch =
             Launch::new(self.launcher.as_deref(), &self.command, &self.grid, &self.output)?;
-        let mut journal = Journal::read(&self.output, launch.identity(&self.grid))?;
-        let waiting: Vec<_> = cases.iter().filter(|case| !journal.has(case)).collect();
+        let identity = launch.identity();
+        let to_run =
+            |journal: &Journal| cases.iter().filter(|case| !journal.has(case)).collect::<Vec<_>>();
         if self.dry_run {
+            let waiting = to_run(&Journal::read(&self.output, &identity)?);
             let line = |case| format!("{}\n", safe::terminal(&launch.shown(case)));
             return output::print(&waiting.into_iter().map(line).collect::<String>());
         }
-        let _lock = journal.begin()?;
+        let (mut journal, lock) = Journal::begin(&self.output, &identity)?;
+        let waiting = to_run(&journal);
         if waiting.len() < cases.len() {
             eprintln!(
                 "Resuming: {} of {} are done.",
@@ -73,7 +77,12 @@ impl Args {
         let mut failures = 0;
         for case in waiting {
             bar.set_message(case.name());
-            match launch.run(case) {
+            if let Some(what) = identity.unless_same(&launch.identity()) {
+                bail!(
+                    "the runs so far are of {what}, which has changed since; they are kept, and the rest not made"
+                );
+            }
+            match launch.run(case, lock.as_input()?) {
                 Ok(outcome) => journal.add(case, outcome)?,
                 Err(error) if self.keep_going => {
                     failures += 1;

@@ -16,7 +16,7 @@ pub struct Grid {
     #[arg(long, value_name = "T,..", value_delimiter = ',', value_parser = counts)]
     pub threads: Vec<Counts>,
     /// The values for {size}. With --weak, each is that of the fewest ranks and grows from there
-    #[arg(long, visible_alias = "size", value_name = "N,..", value_delimiter = ',', value_parser = quantity::positive)]
+    #[arg(long, visible_alias = "size", value_name = "N,..", value_delimiter = ',', value_parser = |text: &str| quantity::positive(quantity::listed(text)?))]
     pub sizes: Vec<f64>,
     /// The problem has {size} to this power of unknowns: 3 where {size} is a cube's side
     #[arg(long, value_name = "D", value_parser = clap::value_parser!(u8).range(1..=12), default_value_t = 1)]
@@ -32,9 +32,10 @@ pub struct Counts(Vec<u32>);
 
 fn counts(text: &str) -> Result<Counts, String> {
     let (first, last) = text.split_once("..").unwrap_or((text, text));
-    let count = |text: &str| text.trim().parse::<u32>().ok().filter(|&count| count > 0);
-    let range = count(first).zip(count(last)).filter(|(first, last)| first <= last);
-    let (first, last) = range.ok_or("write whole numbers from 1 up, like 1,2,3 or 1..64")?;
+    let (first, last) = (quantity::count(first)?, quantity::count(last)?);
+    if first > last {
+        return Err("a range rises, like 1..64".to_owned());
+    }
     let doublings = std::iter::successors(Some(first), |count| count.checked_mul(2));
     Ok(Counts(doublings.take_while(|&count| count < last).chain([last]).collect()))
 }

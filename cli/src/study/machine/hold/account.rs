@@ -3,6 +3,8 @@
 use super::{Bound, Expected, Held, HeldEvent, RoofShare};
 use crate::output::number::{known, per_second, percent, plural, short};
 use crate::output::{Document, Remark, Table, safe};
+use crate::run::Run;
+use crate::study::machine::Machine;
 
 impl Bound {
     /// `bandwidth` or `flops`.
@@ -17,7 +19,7 @@ impl RoofShare {
         match (self.bound, self.share) {
             _ if self.is_from_cache() => "from cache",
             (Bound::Flops, 1.05..) => "flops overcounted",
-            (Bound::Flops, ..0.5) if !knows_bytes => "bytes unknown",
+            (Bound::Flops, ..0.7) if !knows_bytes => "bytes unknown",
             (Bound::Bandwidth, 1.0..) => "at the roof, or partly from cache",
             (_, 0.7..) => "at the roof",
             _ => "under the roof",
@@ -25,7 +27,56 @@ impl RoofShare {
     }
 }
 
+impl HeldEvent {
+    /// What its share of the roof means, in a few words.
+    pub fn reading(&self) -> Option<&'static str> {
+        let (rate, roof) = self.rate.zip(self.roof)?;
+        Some(match roof.is_from_cache() && rate.bytes_assumed {
+            true => "from cache, or fewer bytes",
+            false => roof.reading(rate.bytes.is_some()),
+        })
+    }
+}
+
 impl Held {
+    /// Where `machine` may not be what `run` had.
+    pub(super) fn caveats(&self, run: &Run, machine: &Machine, knows_hosts: bool) -> Vec<String> {
+        let workers = self.ranks.saturating_mul(self.threads);
+        let on_a_host = workers.div_ceil(self.hosts);
+        let (fewest, most) = (machine.levels[0].workers, machine.most_workers());
+        let hosts = plural(self.hosts as usize, "host");
+        let (cpu, measured) =
+            (run.report.as_ref().map_or("", |report| &report.run.cpu), &machine.cpu);
+        let between_hosts = machine.network.as_ref().map(|network| network.between_hosts);
+        let caveats = [
+            (
+                !knows_hosts && workers > 1,
+                format!("The log doesn't count its hosts. Assumed {hosts}, filled up to the {most} that the machine file measured."),
+            ),
+            (
+                on_a_host > most,
+                format!("A host ran {on_a_host} ranks or threads, and the machine file stops at {most}. If it has more cores, its roofs are higher."),
+            ),
+            (
+                on_a_host < fewest,
+                format!("The machine file starts at {fewest} ranks or threads, so {on_a_host} got an even share of its roofs. On an idle host they have more bandwidth than that."),
+            ),
+            (
+                !cpu.is_empty() && !measured.is_empty() && cpu != measured,
+                format!("The run was on {cpu}, but the machine file is of {measured}, so its roofs may not apply."),
+            ),
+            (
+                between_hosts.is_none() && self.ranks > 1,
+                "The machine file has no network; measure it under an MPI launcher to model messages.".to_owned(),
+            ),
+            (
+                between_hosts == Some(false) && self.hosts > 1,
+                "The network was measured within one host; between hosts, messages take longer than shown.".to_owned(),
+            ),
+        ];
+        caveats.into_iter().filter_map(|(holds, caveat)| holds.then_some(caveat)).collect()
+    }
+
     /// The roofs, and then the communication where it is modelled.
     pub fn document(&self) -> Document {
         let mut document = Document::default();
@@ -59,7 +110,7 @@ impl Held {
                 known(rate.balance(), |balance| format!("{mark}{}", short(balance))),
                 roof.bound.name().to_owned(),
                 format!("{mark}{}", percent(roof.share)),
-                roof.reading(rate.bytes.is_some()).to_owned(),
+                held.reading().unwrap_or_default().to_owned(),
             ]);
         }
         let threads =

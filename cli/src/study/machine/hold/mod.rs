@@ -9,8 +9,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::Machine;
-use crate::output::number::plural;
-use crate::run::{Event, Run, Source, Stage};
+use crate::run::{Event, Run, Stage};
 use crate::study::formulas::memory::{self, Roofline};
 
 /// The triad reads each line that it writes, so it moves 32 bytes for the 24 that it counts. A
@@ -100,7 +99,7 @@ impl Rate {
         let time = event.work.time.max.filter(|&time| time > 0.0)?;
         let flops = run.total_flops(stage, event).unwrap_or(0.0);
         // A report with no bytes for an event says that none were logged; a name tells no more.
-        let is_petsc = !matches!(run.origin.source, Source::Report | Source::FlopsheetText);
+        let is_petsc = !run.about.is_ours();
         let assumed = traffic::bytes_per_flop(&event.name).filter(|_| is_petsc && flops > 0.0);
         let bytes = event.work.bytes.or(assumed.map(|per_flop| per_flop * flops));
         let on_gpu = event.gpu.as_ref().is_some_and(|gpu| gpu.flop_share > Some(0.0));
@@ -132,6 +131,14 @@ impl RoofShare {
     }
 }
 
+/// The cores that a rank kept busy on average, from its CPU time. Only our own reports have that.
+pub fn cores_kept_busy(run: &Run) -> Option<f64> {
+    let totals = &run.report.as_ref()?.profile.totals;
+    let wall = totals.work.time.sum + totals.paused_time.sum;
+    // In a shorter run, the CPU time of the program's start would count for too much.
+    (totals.work.time.max >= 0.1).then(|| totals.cpu_time.sum / wall)
+}
+
 impl Held {
     /// Holds the events of `run` against `machine`.
     ///
@@ -144,51 +151,21 @@ impl Held {
                 run.origin.label
             );
         };
-        let threads = run.busy_threads().unwrap_or(1);
-        let workers = ranks.saturating_mul(threads);
-        let mut assumptions = Vec::new();
         let report = run.report.as_deref();
-        let hosts = report.and_then(|report| report.hosts.count()).filter(|&hosts| hosts > 0).unwrap_or_else(|| {
-            let hosts = machine.hosts_for(workers);
-            if workers > 1 {
-                let (hosts, most) = (plural(hosts as usize, "host"), machine.most_workers());
-                assumptions.push(format!("The log doesn't count its hosts. Assumed {hosts}, filled up to the {most} that the machine file measured."));
-            }
-            hosts
-        });
-        if workers.div_ceil(hosts) > machine.most_workers() {
-            let (ran, most) = (workers.div_ceil(hosts), machine.most_workers());
-            assumptions.push(format!("A host ran {ran} ranks or threads, and the machine file stops at {most}. If it has more cores, its roofs are higher."));
-        }
-        if let Some(cpu) = report.map(|report| &report.run.cpu).filter(|cpu| {
-            ![cpu, &machine.cpu].iter().any(|cpu| cpu.is_empty()) && **cpu != machine.cpu
-        }) {
-            assumptions.push(format!(
-                "The run was on {cpu}, but the machine file is of {}, so its roofs may not apply.",
-                machine.cpu
-            ));
-        }
-        match &machine.network {
-            None if ranks > 1 => assumptions.push("The machine file has no network; measure it under an MPI launcher to model messages.".to_owned()),
-            Some(network) if hosts > 1 && !network.between_hosts => {
-                assumptions.push("The network was measured within one host; between hosts, messages take longer than shown.".to_owned());
-            }
-            _ => {}
-        }
+        // Threads that log nothing still draw on the roofs. A little over is a helper's work.
+        let at_work = cores_kept_busy(run).map_or(1, |cores| (cores - 0.25).ceil() as u32);
+        let threads = run.busy_threads().unwrap_or(1).max(at_work);
+        let workers = ranks.saturating_mul(threads);
+        let counted = report.and_then(|report| report.hosts.count()).filter(|&hosts| hosts > 0);
+        let hosts = counted.unwrap_or_else(|| machine.hosts_for(workers));
         let roofs = machine.roofline(workers, hosts);
-        let rows: HashMap<_, _> = (report.iter().flat_map(|report| &report.profile.stages))
-            .flat_map(|stage| stage.events.iter().map(|event| ((&stage.name, &event.name), event)))
-            .collect();
         let hold = |(stage, event): (&Stage, &Event)| {
             let rate = Rate::of(run, stage, event);
-            let row = rows.get(&(&stage.name, &event.name));
-            let split =
-                report.zip(row).map(|(report, row)| report.time_split(&row.work, &row.collectives));
             let network = machine.network.as_ref().filter(|_| ranks > 1);
             let messages =
-                network.and_then(|network| traffic::messages(network, ranks, &event.work, split));
+                network.and_then(|network| traffic::messages(network, ranks, &event.work));
             let reductions =
-                network.and_then(|network| traffic::reductions(network, ranks, &event.work, split));
+                network.and_then(|network| traffic::reductions(network, ranks, &event.work));
             (rate.is_some() || messages.is_some() || reductions.is_some()).then(|| HeldEvent {
                 stage: stage.name.clone(),
                 event: event.name.clone(),
@@ -201,7 +178,8 @@ impl Held {
         };
         let mut events: Vec<_> = run.events().filter_map(hold).collect();
         events.sort_by(|a, b| b.time.total_cmp(&a.time));
-        Ok(Self { ranks, threads, hosts, roofs, assumptions, events })
+        let held = Self { ranks, threads, hosts, roofs, assumptions: Vec::new(), events };
+        Ok(Self { assumptions: held.caveats(run, machine, counted.is_some()), ..held })
     }
 
     /// Each event, by its stage's name and its own.

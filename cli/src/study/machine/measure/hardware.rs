@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use flopsheet::__private::proc_field;
+
 fn read(folder: &Path, name: &str) -> Option<String> {
     Some(fs::read_to_string(folder.join(name)).ok()?.trim().to_owned())
 }
@@ -20,20 +22,12 @@ fn processors() -> impl Iterator<Item = PathBuf> {
     numbered(Path::new("/sys/devices/system/cpu"), "cpu")
 }
 
-fn proc_field(file: &str, name: &str) -> Option<String> {
-    let text = read(Path::new("/proc"), file)?;
-    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(key, _)| key.trim() == name).map(|(_, value)| value.trim().to_owned())
-}
-
-/// The processor's name.
-pub fn cpu_model() -> Option<String> {
-    proc_field("cpuinfo", "model name")
-}
-
 /// The bytes that can be had without swapping.
 pub fn available_memory() -> Option<u64> {
-    Some(proc_field("meminfo", "MemAvailable")?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+    Some(
+        proc_field("/proc/meminfo", "MemAvailable")?.strip_suffix(" kB")?.parse::<u64>().ok()?
+            * 1024,
+    )
 }
 
 /// The bytes in all data caches of all processors, each shared cache counted once.

@@ -12,6 +12,7 @@ mod triad;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use flopsheet::__private::{cpu_model, launched_ranks};
 
 use super::{Level, Machine, Workers};
 
@@ -43,20 +44,13 @@ pub fn measure(plan: &Plan, may_start: &dyn Fn() -> Result<()>) -> Result<Option
     threads::measure(plan).map(Some)
 }
 
-/// The size of the job, as Open MPI, MPICH's Hydra and Slurm's srun tell it.
-fn launched_ranks() -> u32 {
-    let size = |name| std::env::var(name).ok()?.parse().ok();
-    ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"]
-        .into_iter()
-        .find_map(size)
-        .unwrap_or(1)
-}
-
 /// Threads or ranks that run a kernel together.
 trait Team {
     /// How many they are.
     fn size(&self) -> u32;
-    /// The greatest of their values. It returns when all have called it.
+    /// Returns when all have called it.
+    fn wait(&self);
+    /// The greatest of their values.
     fn max(&self, value: f64) -> f64;
 }
 
@@ -65,11 +59,11 @@ fn best_time(team: &impl Team, duration: Duration, mut pass: impl FnMut()) -> f6
     const LEAST_PASSES: u32 = 5;
     let (mut best, mut spent, mut passes) = (f64::INFINITY, 0.0, 0);
     while passes < LEAST_PASSES || spent < duration.as_secs_f64() {
-        team.max(0.0);
+        team.wait();
         let start = Instant::now();
         pass();
         // A member that starts late, for want of a core, must count in the time of the others.
-        team.max(0.0);
+        team.wait();
         let seconds = team.max(start.elapsed().as_secs_f64());
         (best, spent, passes) = (best.min(seconds), spent + seconds, passes + 1);
     }
@@ -82,7 +76,7 @@ fn measure_level(team: &impl Team, array_bytes: u64, duration: Duration) -> Leve
     let mut triad = triad::Triad::new(array_bytes / u64::from(workers));
     let triad_time = best_time(team, duration, || triad.pass());
     let vectors = peak::Vectors::widest();
-    let peak_time = best_time(team, duration / 4, || vectors.pass());
+    let peak_time = best_time(team, duration / 4, || _ = vectors.pass());
     Level {
         workers,
         bandwidth: f64::from(workers) * triad.bytes() / triad_time,
@@ -98,24 +92,29 @@ fn team_sizes(most: u32) -> Vec<u32> {
     (1..=most).filter(wanted).collect()
 }
 
+/// The size of each of the triad's arrays, from what is known of the caches and the free memory.
+fn array_bytes(asked: Option<u64>, caches: Option<u64>, free: Option<u64>) -> Result<u64> {
+    // STREAM's rule: each array is at least four times all the caches together.
+    let bytes = asked.unwrap_or(caches.map_or(1 << 30, |caches| (4 * caches).max(1 << 27)));
+    if let Some(free) = free {
+        ensure!(
+            bytes <= free / 4,
+            "the triad's three arrays of {} MB each don't fit in the {} MB that are free; \
+             give a smaller `--array-size`",
+            bytes / 1_000_000,
+            free / 1_000_000
+        );
+    }
+    Ok(bytes)
+}
+
 /// This machine, with nothing measured yet.
 fn describe(workers: Workers, plan: &Plan) -> Result<Machine> {
     let cache_bytes = hardware::cache_bytes();
-    // STREAM's rule: each array is at least four times all the caches together.
-    let array_bytes =
-        plan.array_bytes.unwrap_or(cache_bytes.map_or(1 << 30, |bytes| (4 * bytes).max(1 << 27)));
-    if let Some(available) = hardware::available_memory() {
-        ensure!(
-            array_bytes <= available / 4,
-            "the triad's three arrays of {} MB each don't fit in the {} MB that are free; \
-             give a smaller `--array-size`",
-            array_bytes / 1_000_000,
-            available / 1_000_000
-        );
-    }
+    let array_bytes = array_bytes(plan.array_bytes, cache_bytes, hardware::available_memory())?;
     Ok(Machine {
         version: Machine::VERSION,
-        cpu: hardware::cpu_model().unwrap_or_default(),
+        cpu: cpu_model(),
         vectors: peak::Vectors::widest().name.to_owned(),
         cache_bytes,
         array_bytes,
@@ -128,6 +127,16 @@ fn describe(workers: Workers, plan: &Plan) -> Result<Machine> {
 
 #[cfg(test)]
 mod tests {
+    use super::array_bytes;
+
+    #[test]
+    fn arrays_outgrow_the_caches_even_where_the_system_tells_nothing() {
+        assert_eq!(array_bytes(None, Some(1 << 29), None).unwrap(), 1 << 31);
+        assert_eq!(array_bytes(None, Some(1 << 20), Some(1 << 30)).unwrap(), 1 << 27);
+        assert_eq!(array_bytes(None, None, None).unwrap(), 1 << 30);
+        assert!(array_bytes(None, None, Some(1 << 31)).is_err());
+    }
+
     #[test]
     fn large_machines_are_sampled_from_one_worker_to_all() {
         assert_eq!(super::team_sizes(3), [1, 2, 3]);

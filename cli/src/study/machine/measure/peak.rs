@@ -13,7 +13,7 @@ pub struct Vectors {
     /// Such as `AVX-512 FMA`.
     pub name: &'static str,
     multiply_adds: u32,
-    kernel: unsafe fn(),
+    kernel: unsafe fn() -> f64,
 }
 
 /// There must be chains enough to cover an instruction's latency on all ports, and few enough to
@@ -21,16 +21,18 @@ pub struct Vectors {
 macro_rules! vectors {
     ($name:literal, $(feature $feature:literal,)? $chains:literal x $lanes:literal, $splat:expr, $step:expr) => {{
         $(#[target_feature(enable = $feature)])?
-        fn kernel() {
-            // With these constants no chain overflows or turns subnormal.
-            let (a, b) = black_box(($splat(0.5), $splat(1.0)));
-            let mut chains = black_box([b; $chains]);
+        fn kernel() -> f64 {
+            // Each multiply-add adds one, so that the lanes count them.
+            let (a, b) = black_box(($splat(1.0), $splat(1.0)));
+            let mut chains = black_box([$splat(0.0); $chains]);
             for _ in 0..ROUNDS {
                 for x in &mut chains {
                     *x = $step(a, *x, b);
                 }
             }
-            black_box(chains);
+            let chains = black_box(chains);
+            // SAFETY: a vector is its lanes, and any bits are a float.
+            unsafe { chains.align_to::<f64>() }.1.iter().sum()
         }
         Vectors { name: $name, multiply_adds: $chains * $lanes, kernel }
     }};
@@ -39,28 +41,43 @@ macro_rules! vectors {
 impl Vectors {
     /// The widest that this processor has.
     pub fn widest() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::x86_64::*;
-            if is_x86_feature_detected!("avx512f") {
-                return vectors!("AVX-512 FMA", feature "avx512f", 24 x 8, _mm512_set1_pd, _mm512_fmadd_pd);
-            }
-            if is_x86_feature_detected!("fma") {
-                return vectors!("AVX FMA", feature "fma", 12 x 4, _mm256_set1_pd, _mm256_fmadd_pd);
-            }
-            if is_x86_feature_detected!("avx") {
-                return vectors!("AVX", feature "avx", 12 x 4, _mm256_set1_pd, |a, x, b| {
-                    _mm256_add_pd(_mm256_mul_pd(a, x), b)
-                });
-            }
-        }
-        #[cfg(target_arch = "aarch64")]
-        if std::arch::is_aarch64_feature_detected!("neon") {
-            use std::arch::aarch64::*;
-            // NEON's instruction adds into its destination, so the chain runs through the addend.
-            return vectors!("NEON FMA", feature "neon", 24 x 2, vdupq_n_f64, |a, x, b| vfmaq_f64(x, a, b));
-        }
+        Self::particular().into_iter().flatten().next().unwrap_or_else(Self::portable)
+    }
+
+    fn portable() -> Self {
         vectors!("portable", 24 x 1, f64::from, |a: f64, x: f64, b: f64| a * x + b)
+    }
+
+    /// This architecture's kernels, the widest first, with `None` for each that the processor lacks.
+    #[cfg(target_arch = "x86_64")]
+    fn particular() -> [Option<Self>; 3] {
+        use std::arch::x86_64::*;
+        [
+            is_x86_feature_detected!("avx512f").then(
+                || vectors!("AVX-512 FMA", feature "avx512f", 24 x 8, _mm512_set1_pd, _mm512_fmadd_pd),
+            ),
+            is_x86_feature_detected!("fma")
+                .then(|| vectors!("AVX FMA", feature "fma", 12 x 4, _mm256_set1_pd, _mm256_fmadd_pd)),
+            is_x86_feature_detected!("avx").then(|| {
+                vectors!("AVX", feature "avx", 12 x 4, _mm256_set1_pd, |a, x, b| {
+                    _mm256_add_pd(_mm256_mul_pd(a, x), b)
+                })
+            }),
+        ]
+    }
+
+    #[cfg(target_arch = "aarch64")]
+    fn particular() -> [Option<Self>; 1] {
+        use std::arch::aarch64::*;
+        // NEON's instruction adds into its destination, so the chain runs through the addend.
+        [std::arch::is_aarch64_feature_detected!("neon").then(
+            || vectors!("NEON FMA", feature "neon", 24 x 2, vdupq_n_f64, |a, x, b| vfmaq_f64(x, a, b)),
+        )]
+    }
+
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    fn particular() -> [Option<Self>; 0] {
+        []
     }
 
     /// The flops of one pass.
@@ -68,9 +85,22 @@ impl Vectors {
         2.0 * f64::from(self.multiply_adds) * f64::from(ROUNDS)
     }
 
-    /// Runs it once.
-    pub fn pass(&self) {
-        // SAFETY: `widest` is the only constructor, and it detects the feature that a kernel needs.
+    /// Runs it once, and gives the multiply-adds that it did.
+    pub fn pass(&self) -> f64 {
+        // SAFETY: a kernel is made only where the feature that it needs was detected.
         unsafe { (self.kernel)() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Vectors;
+
+    #[test]
+    fn every_kernel_that_can_run_here_does_the_flops_that_it_claims() {
+        for vectors in Vectors::particular().into_iter().flatten().chain([Vectors::portable()]) {
+            assert_eq!(2.0 * vectors.pass(), vectors.flops(), "{}", vectors.name);
+            assert!(vectors.flops() <= Vectors::widest().flops(), "{}", vectors.name);
+        }
     }
 }

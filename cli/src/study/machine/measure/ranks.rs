@@ -14,6 +14,10 @@ impl Team for SimpleCommunicator {
         Communicator::size(self) as u32
     }
 
+    fn wait(&self) {
+        self.barrier();
+    }
+
     fn max(&self, value: f64) -> f64 {
         let mut greatest = 0.0;
         self.all_reduce_into(&value, &mut greatest, SystemOperation::max());

@@ -19,6 +19,10 @@ impl Team for Threads {
         self.size
     }
 
+    fn wait(&self) {
+        self.barrier.wait();
+    }
+
     fn max(&self, value: f64) -> f64 {
         self.greatest.fetch_max(value.to_bits(), SeqCst);
         self.barrier.wait();

@@ -33,3 +33,13 @@ impl Triad {
         black_box(self);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_pass_touches_every_byte_that_it_counts() {
+        let mut triad = super::Triad::new(8000);
+        triad.pass();
+        assert_eq!((triad.bytes(), triad.w), (24_000.0, vec![3.5; 1000]));
+    }
+}

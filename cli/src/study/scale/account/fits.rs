@@ -3,7 +3,7 @@
 use super::{Remark, workers};
 use crate::output::number::{count, percent, seconds, short};
 use crate::study::fit::{Estimate, Quality, Refusal, TimeFit};
-use crate::study::formulas::laws::{amdahl, amdahl_ranks_at};
+use crate::study::formulas::laws::amdahl;
 use crate::study::scale::{Kind, Prediction, Series, Study};
 
 /// Such as `78.4 s (77.1 to 79.7)`.
@@ -49,12 +49,12 @@ fn law(fit: &TimeFit) -> String {
 
 fn fitted<T>(
     topic: &'static str,
-    fit: &Option<Result<T, Refusal>>,
+    fit: Option<&Result<T, Refusal>>,
     say: impl Fn(&T) -> String,
 ) -> Option<Remark> {
     Some(Remark::new(
         topic,
-        fit.as_ref()?.as_ref().map_or_else(|refusal| format!("Not fitted: {refusal}."), say),
+        fit?.as_ref().map_or_else(|refusal| format!("Not fitted: {refusal}."), say),
     ))
 }
 
@@ -72,7 +72,7 @@ fn fastest(study: &Study, series: &Series) -> String {
         (None, Some(fraction)) if fraction.low > 0.0 => format!(
             " By Amdahl's law more are never slower, but the time stays over {}, and past {} most of it is serial.",
             seconds(fit.serial.value),
-            workers(study, amdahl_ranks_at(fraction.value, 0.5))
+            workers(study, (fit.law().parallel / fit.serial.value).max(1.0))
         ),
         _ => " These runs show no limit yet.".to_owned(),
     };
@@ -96,16 +96,16 @@ fn prediction(study: &Study, series: &Series, prediction: &Prediction) -> Remark
 }
 
 pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
-    let gustafson = fitted("Gustafson", &series.gustafson, |fit| {
+    let gustafson = fitted("Gustafson", series.gustafson.as_ref(), |fit| {
         let fraction = with_interval(fit.serial_fraction.map(|f| 100.0 * f), "%");
         format!("S = f + (1 - f) p/p0, with f = {fraction}. {}", quality(fit.quality))
     });
     let fastest =
         (series.kind == Kind::Strong).then(|| Remark::new("Fastest", fastest(study, series)));
     let fits = [
-        fitted("Amdahl", &series.amdahl, law),
+        fitted("Amdahl", series.amdahl.as_ref(), law),
         gustafson,
-        fitted("Overhead law", &series.overhead, law),
+        fitted("Overhead law", Some(&series.overhead), law),
         fastest,
     ];
     let predictions = series.predictions.iter().map(|each| prediction(study, series, each));

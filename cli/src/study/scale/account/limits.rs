@@ -10,30 +10,31 @@ use crate::study::scale::{Cause, Limit, Limits, Series, Study};
 /// A loss outside all events is worth telling from this share of the whole loss.
 const LEAST_UNLOGGED: f64 = 0.15;
 
-fn cause(cause: Cause) -> String {
+/// `worker` is what p counts.
+fn cause(cause: Cause, worker: &str) -> String {
     match cause {
         Cause::New => "the smallest run doesn't have it".to_owned(),
         Cause::Imbalance(factor) => {
             format!("the slowest rank takes {} times the mean", short(factor))
         }
         Cause::MoreFlops(factor) => format!(
-            "a rank does {} times its share of the flops, so work is repeated or grows",
+            "a {worker} does {} times its share of the flops, so work is repeated or grows",
             short(factor)
         ),
         Cause::Waiting => "most ranks wait for a few".to_owned(),
         Cause::Communication => {
             "the time goes into communication, or into waiting for it".to_owned()
         }
-        Cause::Serial => "the work is not divided among the ranks".to_owned(),
+        Cause::Serial => format!("the work is not divided among the {worker}s"),
         Cause::LowerRate(share) => {
-            format!("a rank works at {} of its former flop rate", percent(share))
+            format!("a {worker} works at {} of its former flop rate", percent(share))
         }
         Cause::Unknown => String::new(),
     }
 }
 
 /// `earlier` are the greater limits, whose reasons need no repeating.
-fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
+fn limit(limit: &Limit, earlier: &[Limit], lost: f64, worker: &str) -> Remark {
     let is_mesh = Kind::of(&limit.event).is_some_and(Kind::is_mesh_distribution);
     let part = if is_mesh { " (mesh distribution)" } else { "" };
     let mut text = format!(
@@ -60,7 +61,7 @@ fn limit(limit: &Limit, earlier: &[Limit], lost: f64) -> Remark {
             seconds(more.lost)
         );
     }
-    if let Some(why) = limit.slower_calls.map(cause) {
+    if let Some(why) = limit.slower_calls.map(|why| cause(why, worker)) {
         text += &match &limit.more_calls {
             Some(more) => format!(" Slower ones cost {}", seconds(limit.lost - more.lost)),
             None if limit.slower_calls == Some(Cause::New) => " It is new".to_owned(),
@@ -122,6 +123,6 @@ pub fn remarks(study: &Study, series: &Series) -> Vec<Remark> {
         .events
         .iter()
         .enumerate()
-        .map(|(at, each)| limit(each, &limits.events[..at], limits.lost));
+        .map(|(at, each)| limit(each, &limits.events[..at], limits.lost, study.worker()));
     [loss(study, series, limits)].into_iter().chain(events).chain(unlogged).collect()
 }

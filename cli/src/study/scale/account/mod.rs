@@ -1,12 +1,12 @@
 //! A study in words and tables, which the text and the page both show.
 
+mod efficiency;
 mod fits;
 mod limits;
 
 use super::{Kind, Point, Reach, Series, SizeUp, Step, Study};
 use crate::output::number::{count, known, percent, plural, seconds, short};
 use crate::output::{Document, Remark, Table};
-use crate::study::fit::USUAL_NOISE;
 
 /// How many runs there are, and the best of them.
 pub fn overview(study: &Study) -> String {
@@ -123,9 +123,7 @@ fn table(study: &Study, kind: Option<Kind>, rows: &[(&Point, Option<&Step>)]) ->
 fn add_series(document: &mut Document, study: &Study, series: &Series) {
     let rows: Vec<_> =
         series.steps.iter().map(|step| (&study.points[step.point], Some(step))).collect();
-    let mut remarks = vec![efficiency(study, series)];
-    remarks.extend(noise(study, series));
-    remarks.extend(superlinear(study, series));
+    let mut remarks = efficiency::remarks(study, series);
     remarks.extend(limits::remarks(study, series));
     remarks.extend(fits::remarks(study, series));
     let kind = if series.kind == Kind::Strong { "Strong" } else { "Weak" };
@@ -134,99 +132,6 @@ fn add_series(document: &mut Document, study: &Study, series: &Series) {
         table(study, Some(series.kind), &rows),
         remarks,
     );
-}
-
-fn efficiency(study: &Study, series: &Series) -> Remark {
-    let at = |step: &Step| study.points[step.point].workers();
-    let (line, first) = (percent(study.line), at(&series.steps[0]));
-    let last = &series.steps[series.steps.len() - 1];
-    let mut text = match series.under_line_from {
-        None => format!("It stays at {line} or more, up to {}.", workers(study, at(last))),
-        Some(from) if from == first => {
-            let why = against_cheapest(study, &study.points[series.steps[0].point]);
-            format!(
-                "It is under {line} from this series' smallest run on.{}",
-                why.unwrap_or_default()
-            )
-        }
-        Some(from) => {
-            let before = series
-                .steps
-                .iter()
-                .map(at)
-                .take_while(|&ranks| ranks < from)
-                .last()
-                .unwrap_or(first);
-            format!(
-                "It falls under {line} at {}; the last count above that is {before}.",
-                workers(study, from)
-            )
-        }
-    };
-    let own = series.steps.iter().find(|step| step.efficiency < study.line).map(at);
-    if own != series.under_line_from {
-        text += &match own {
-            Some(from) => format!(
-                " Against the series' own smallest run, it falls under {line} at {}.",
-                workers(study, from)
-            ),
-            None => format!(" Against the series' own smallest run, it stays at {line} or more."),
-        };
-    }
-    Remark::new("Efficiency", text)
-}
-
-/// Parts a run's low efficiency into more work, which is the algorithm's, and slower work.
-fn against_cheapest(study: &Study, point: &Point) -> Option<String> {
-    let flops_per_unit = |point: &Point| Some(point.flops? / point.size);
-    let work = flops_per_unit(point)? / flops_per_unit(study.cheapest())?;
-    Some(format!(
-        " That run does {} times the cheapest's flops for a unit of size, at {} of its flop rate on a {}.",
-        short(work),
-        percent(point.efficiency * work),
-        study.worker()
-    ))
-}
-
-fn noise(study: &Study, series: &Series) -> Option<Remark> {
-    let points = series.steps.iter().map(|step| &study.points[step.point]);
-    let worst = points.max_by(|a, b| a.deviation.total_cmp(&b.deviation))?;
-    let text = format!(
-        "The repeats on {} deviate by {}, where a quiet machine stays within {}. Was it shared, or were the ranks unbound?",
-        workers(study, worst.workers()),
-        percent(worst.deviation),
-        percent(USUAL_NOISE)
-    );
-    (worst.deviation > 2.0 * USUAL_NOISE).then(|| Remark::new("Noise", text))
-}
-
-fn superlinear(study: &Study, series: &Series) -> Option<Remark> {
-    let steps: Vec<_> = series.steps.iter().filter(|step| step.superlinear).collect();
-    let best = steps.iter().max_by(|a, b| a.efficiency.total_cmp(&b.efficiency))?;
-    let counts: Vec<_> =
-        steps.iter().map(|step| count(study.points[step.point].workers())).collect();
-    let (base, point) = (&study.points[series.steps[0].point], &study.points[best.point]);
-    let noise = match base.repeats > 1 && point.repeats > 1 {
-        true => {
-            (1.0 - base.time.low / base.time.value).hypot(point.time.high / point.time.value - 1.0)
-        }
-        false => USUAL_NOISE,
-    };
-    let cause = match best.efficiency - 1.0 <= noise {
-        true => "That is within the noise of timings.",
-        false => {
-            "The likely cause is that each one's part of the data now fits in cache, or that the smallest run was short of memory; it flatters every speedup here."
-        }
-    };
-    let gain = percent(best.efficiency - 1.0);
-    Some(Remark::new(
-        "Superlinear",
-        format!(
-            "At {} {}s the speedup beats the ideal, by up to {gain}. {cause}",
-            counts.join(", "),
-            study.worker()
-        ),
-    ))
 }
 
 fn size_up_table(study: &Study, size_up: &SizeUp) -> Table {

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::Sample;
+use crate::nesting::{Nesting, Row};
 use crate::run::{Run, Stage};
 
 /// The whole run, a stage, or an event.
@@ -93,19 +94,45 @@ impl Scope {
             let stages = self.stages(run)?;
             match &self.event {
                 None => stages[0].work.time.largest(),
-                Some(name) => {
-                    let events = || stages.iter().flat_map(|stage| &stage.events);
-                    let rows: Vec<_> = events().filter(|event| event.name == *name).collect();
-                    let similar = events()
-                        .map(|event| &event.name)
-                        .find(|other| other.to_lowercase().contains(&name.to_lowercase()));
-                    let hint =
-                        similar.map(|other| format!("; is it `{other}`?")).unwrap_or_default();
-                    ensure!(!rows.is_empty(), "{label} has no {self}{hint}");
-                    rows.iter().map(|event| event.work.time.largest()).sum()
-                }
+                Some(name) => self.event_time(run, &stages, name)?,
             }
         };
         time.filter(|&time| time > 0.0).with_context(|| format!("{label} has no time for {self}"))
+    }
+
+    /// The seconds of the event `name`, summed over `stages`.
+    fn event_time(&self, run: &Run, stages: &[&Stage], name: &str) -> Result<Option<f64>> {
+        /// An event that holds another is the longer, so only these need be tried as the outer.
+        const LONGEST: usize = 8;
+        let label = &run.origin.label;
+        let all = || {
+            stages.iter().flat_map(|&stage| stage.events.iter().map(move |event| (stage, event)))
+        };
+        let mut rows: Vec<Row> = all().filter(|row| row.1.name == name).collect();
+        if rows.is_empty() {
+            let similar =
+                all().find(|row| row.1.name.to_lowercase().contains(&name.to_lowercase()));
+            let hint = similar.map(|row| format!("; is it `{}`?", row.1.name)).unwrap_or_default();
+            bail!("{label} has no {self}{hint}");
+        }
+        let time = |row: &Row| row.1.work.time.largest();
+        if rows.len() > 1 {
+            rows.sort_by(|a, b| time(b).unwrap_or(0.0).total_cmp(&time(a).unwrap_or(0.0)));
+            let nesting = Nesting::new(run);
+            for (at, &outer) in rows.iter().enumerate().take(LONGEST) {
+                let is_inside = |inner: &&Row| {
+                    !std::ptr::eq(outer.0, inner.0) && nesting.may_overlap(outer, **inner)
+                };
+                if let Some(inner) = rows[at + 1..].iter().find(is_inside) {
+                    bail!(
+                        "{label}: `{name}` in stage {} may run inside that in stage {}, so their times \
+                         can't be added; choose one with `--stage`",
+                        inner.0.name,
+                        outer.0.name
+                    );
+                }
+            }
+        }
+        Ok(rows.iter().map(time).sum())
     }
 }

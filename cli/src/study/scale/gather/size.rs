@@ -7,8 +7,8 @@ use regex::bytes::Regex;
 
 use super::Sample;
 use crate::output::number::{count, plural, short};
-use crate::study::fit::USUAL_NOISE;
 use crate::study::quantity;
+use crate::study::scale::lines::WEAK_DRIFT;
 
 const HOW: &str = "give the sizes with `--size`, `--size-from-name` or `--size-from-output`";
 
@@ -18,7 +18,7 @@ const HOW: &str = "give the sizes with `--size`, `--size-from-name` or `--size-f
 #[group(multiple = false)]
 pub struct SizeSource {
     /// The size of all runs, or of each input in order
-    #[arg(long, visible_alias = "sizes", value_name = "N,..", value_delimiter = ',', value_parser = quantity::positive)]
+    #[arg(long, visible_alias = "sizes", value_name = "N,..", value_delimiter = ',', value_parser = |text: &str| quantity::size(quantity::listed(text)?))]
     size: Vec<f64>,
     /// A regular expression whose first group finds the size in a file's path
     #[arg(long, value_name = "REGEX", value_parser = Regex::new)]
@@ -32,7 +32,7 @@ pub struct SizeSource {
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Problem size")]
 pub struct Sizing {
-    /// The size grows with the ranks
+    /// The size grows with the ranks. One size for all runs is taken as that of each rank
     #[arg(long, conflicts_with = "strong")]
     pub weak: bool,
     /// All runs solve the same problem
@@ -46,7 +46,7 @@ pub struct Sizing {
 /// A size as programs print it: `1e6`, `1,048,576`, `10M`, or `256x256x49` for the product.
 fn parse(text: &str, label: &str) -> Result<f64> {
     let factor = |part: &str| {
-        let groups: Vec<_> = part.trim().split([',', '_']).collect();
+        let groups: Vec<_> = part.trim().split(',').collect();
         groups[1..]
             .iter()
             .all(|group| group.len() == 3)
@@ -102,10 +102,6 @@ impl SizeSource {
     }
 }
 
-fn workers(sample: &Sample) -> f64 {
-    f64::from(sample.ranks) * f64::from(sample.threads)
-}
-
 fn flops(sample: &Sample) -> Option<f64> {
     sample.run.as_ref()?.totals.flops.sum.filter(|&flops| flops > 0.0)
 }
@@ -125,54 +121,68 @@ impl Sizing {
                 sample.label
             );
         }
-        let per_worker = |weak: bool, sample: &Sample| if weak { workers(sample) } else { 1.0 };
-        let known = |weak| {
-            samples
-                .iter()
-                .filter_map(|sample| Some(sample.size? / per_worker(weak, sample)))
-                .collect::<Vec<_>>()
-        };
-        let stated = (self.weak || self.strong).then_some(self.weak);
-        let option = if self.weak { "--weak" } else { "--strong" };
-        let sizes = known(self.weak);
-        let agree = sizes.iter().all(|size| {
-            (size / sizes[0] - 1.0).abs() <= if self.weak { 2.0 * USUAL_NOISE } else { 0.0 }
-        });
-        if self.exponent != 1.0 && !sizes.is_empty() {
-            assumptions.push(format!(
-                "Sizes are raised to the power {}, as a measure of work.",
-                count(self.exponent)
-            ));
+        if self.exponent != 1.0 && samples.iter().any(|sample| sample.size.is_some()) {
+            let power = count(self.exponent);
+            assumptions
+                .push(format!("Sizes are raised to the power {power}, as a measure of work."));
         }
-        let Some(missing) = samples.iter().find(|sample| sample.size.is_none()) else {
-            if self.strong && !agree {
-                assumptions.push("The runs give their own sizes, which differ; these are used in spite of --strong.".to_owned());
-            }
-            return Ok(());
-        };
-        ensure!(
-            sizes.is_empty() || (stated.is_some() && agree),
-            "{} has no problem size, though other runs have; {HOW}",
-            missing.label
-        );
-        check_repeats(samples)?;
-        let (weak, reason) = match stated {
-            Some(weak) => (weak, format!("as {option} says")),
-            None => guess(samples)?,
-        };
-        let unit = sizes.first().copied().unwrap_or(1.0);
-        let (kind, size) = match weak {
-            true => ("weak", format!("a size of {} for each rank", count(unit))),
-            false => ("strong", format!("one size, {}", count(unit))),
-        };
-        let runs = if sizes.is_empty() { "The runs" } else { "Some runs" };
-        assumptions.push(format!(
-            "{runs} give no problem size. Assumed {kind} scaling, with {size}, {reason}."
-        ));
-        for sample in samples {
-            sample.size.get_or_insert(unit * per_worker(weak, sample));
+        if samples.iter().any(|sample| sample.size.is_none()) {
+            assumptions.push(self.fill_in(samples)?);
+        } else {
+            assumptions.extend(self.reconcile(samples).map(str::to_owned));
         }
         Ok(())
+    }
+
+    /// Settles it where the sizes say one thing, and `--weak` or `--strong` another.
+    fn reconcile(&self, samples: &mut [Sample]) -> Option<&'static str> {
+        let first = samples.first()?;
+        let one_size = samples.iter().all(|sample| sample.size == first.size);
+        if self.weak && one_size && samples.iter().any(|sample| sample.workers() != first.workers())
+        {
+            for sample in samples {
+                sample.size = sample.size.map(|size| size * sample.workers());
+            }
+            return Some(
+                "All runs have one size. It is taken as that of each rank, as --weak says.",
+            );
+        }
+        (self.strong && !one_size).then_some(
+            "The runs give their own sizes, which differ; these are used in spite of --strong.",
+        )
+    }
+
+    /// Gives a size to the samples that lack one, and says how.
+    fn fill_in(&self, samples: &mut [Sample]) -> Result<String> {
+        let growth = |weak: bool, sample: &Sample| if weak { sample.workers() } else { 1.0 };
+        let known =
+            samples.iter().filter_map(|sample| Some(sample.size? / growth(self.weak, sample)));
+        let known: Vec<_> = known.collect();
+        let drift = if self.weak { WEAK_DRIFT } else { 1.0 };
+        let agree = known.iter().all(|size| (1.0 / drift..=drift).contains(&(size / known[0])));
+        let is_stated = self.weak || self.strong;
+        if let Some(missing) = samples.iter().find(|sample| sample.size.is_none()) {
+            ensure!(
+                known.is_empty() || (is_stated && agree),
+                "{} has no problem size, though other runs have; {HOW}",
+                missing.label
+            );
+        }
+        check_repeats(samples)?;
+        let (weak, reason) = match is_stated {
+            true => (self.weak, format!("as --{} says", if self.weak { "weak" } else { "strong" })),
+            false => guess(samples)?,
+        };
+        let unit = known.first().copied().unwrap_or(1.0);
+        for sample in samples {
+            sample.size.get_or_insert(unit * growth(weak, sample));
+        }
+        let scaling = match weak {
+            true => format!("weak scaling, with a size of {} for each rank", count(unit)),
+            false => format!("strong scaling, with one size, {}", count(unit)),
+        };
+        let runs = if known.is_empty() { "The runs" } else { "Some runs" };
+        Ok(format!("{runs} give no problem size. Assumed {scaling}, {reason}."))
     }
 }
 
@@ -200,17 +210,17 @@ fn check_repeats(samples: &[Sample]) -> Result<()> {
 
 /// Whether a study with no sizes is weak, and the evidence. Where there is none, it is an error.
 fn guess(samples: &[Sample]) -> Result<(bool, String)> {
-    let by_workers = |a: &&Sample, b: &&Sample| workers(a).total_cmp(&workers(b));
+    let by_workers = |a: &&Sample, b: &&Sample| a.workers().total_cmp(&b.workers());
     let (Some(first), Some(last)) =
         (samples.iter().min_by(by_workers), samples.iter().max_by(by_workers))
     else {
         bail!("there are no runs");
     };
-    let growth = workers(last) / workers(first);
+    let growth = last.workers() / first.workers();
     let mean_time = |like: &Sample| {
         let times: Vec<_> = samples
             .iter()
-            .filter(|sample| workers(sample) == workers(like))
+            .filter(|sample| sample.workers() == like.workers())
             .map(|sample| sample.time)
             .collect();
         times.iter().sum::<f64>() / times.len() as f64

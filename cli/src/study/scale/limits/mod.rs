@@ -1,23 +1,26 @@
 //! The events that stop the scaling: where a series' largest run loses time against its smallest.
 
+mod cause;
+mod search;
+
+pub use cause::Cause;
+
 use std::collections::HashSet;
 
 use serde::Serialize;
 
 use super::Point;
-use super::cause::{Cause, MoreCalls, is_waiting};
 use super::gather::Scope;
 use crate::compare::align::align;
 use crate::nesting::{Nesting, Row};
-use crate::run::{Run, Stage, Work};
+use crate::run::{Stage, Work};
 use crate::study::fit::USUAL_NOISE;
+use cause::{MoreCalls, Span};
+use search::{Search, joint_loss};
 
 /// An event with less than this share of the loss is not looked at.
 const LEAST_SHARE: f64 = 0.03;
-/// An event is only a caller if those inside it have this share of its loss.
-const EXPLAINED: f64 = 0.6;
 const MOST_CANDIDATES: usize = 64;
-const MOST_LIMITS: usize = 5;
 
 /// An event that loses time itself, not through another inside it.
 #[derive(Clone, Debug, Serialize)]
@@ -68,12 +71,12 @@ pub struct Limits {
 
 /// An event of the largest run, with the same of the smallest.
 #[derive(Clone, Copy)]
-pub(super) struct Pair<'a> {
-    pub base: Option<Row<'a>>,
-    pub last: Row<'a>,
-    pub base_time: f64,
-    pub time: f64,
-    pub lost: f64,
+struct Pair<'a> {
+    base: Option<Row<'a>>,
+    last: Row<'a>,
+    base_time: f64,
+    time: f64,
+    lost: f64,
 }
 
 /// The mean seconds of a row over repeats, in which a run that lacks it counts as zero.
@@ -133,78 +136,13 @@ impl Limits {
             pairs.extend(own);
         }
         pairs.sort_by(|a, b| b.lost.total_cmp(&a.lost));
-        let search = Search { nesting, runs: (base_run, last_run), pairs: &pairs, ideal };
+        let threads = f64::from(last.threads) / f64::from(base.threads);
+        let span = Span { base: base_run, last: last_run, ideal, threads };
+        let search = Search { nesting, span, pairs: &pairs };
         let noise =
             (last.time.value - last.time.low).hypot(ideal * (base.time.high - base.time.value));
         let within_noise = lost <= noise;
         let events = if within_noise { Vec::new() } else { search.limits(LEAST_SHARE * lost) };
         Some(Self { lost, within_noise, events, stages })
-    }
-}
-
-/// The loss of `pairs`, which come greatest first, less that of those inside others.
-fn joint_loss<'a>(nesting: &Nesting, pairs: impl Iterator<Item = &'a Pair<'a>>) -> f64 {
-    apart(nesting, pairs).iter().map(|pair| pair.lost.max(0.0)).sum()
-}
-
-/// Each of `pairs` that neither holds an earlier one nor lies inside it.
-fn apart<'a>(nesting: &Nesting, pairs: impl Iterator<Item = &'a Pair<'a>>) -> Vec<&'a Pair<'a>> {
-    let mut kept: Vec<&Pair> = Vec::new();
-    for pair in pairs {
-        if !kept.iter().any(|other| {
-            nesting.contains(other.last, pair.last) || nesting.contains(pair.last, other.last)
-        }) {
-            kept.push(pair);
-        }
-    }
-    kept
-}
-
-struct Search<'a> {
-    nesting: Nesting<'a>,
-    runs: (&'a Run, &'a Run),
-    /// By falling loss.
-    pairs: &'a [Pair<'a>],
-    /// The factor on each time under perfect scaling.
-    ideal: f64,
-}
-
-impl Search<'_> {
-    fn limits(&self, least_loss: f64) -> Vec<Limit> {
-        let large =
-            self.pairs.iter().take(MOST_CANDIDATES).take_while(|pair| pair.lost >= least_loss);
-        let large: Vec<_> = large.collect();
-        let holds = |outer: &Pair, inner: &Pair| self.nesting.contains(outer.last, inner.last);
-        let waits = |pair: &Pair| is_waiting(self.runs.1, pair.last);
-        // Where ranks wait is a symptom. The cause is the work around it that keeps the others busy.
-        let is_cause = |pair: &&Pair| {
-            let inside = large.iter().copied().filter(|inner| holds(pair, inner) && !waits(inner));
-            pair.lost > USUAL_NOISE * pair.time
-                && joint_loss(&self.nesting, inside) < EXPLAINED * pair.lost
-        };
-        let limit = |pair: &Pair| {
-            let mut callers: Vec<_> = large.iter().filter(|outer| holds(outer, pair)).collect();
-            callers.sort_by(|a, b| a.time.total_cmp(&b.time));
-            let name = |pair: &Pair| pair.last.1.name.clone();
-            let inside = self.pairs.iter().filter(|inner| holds(pair, inner));
-            let more_calls = MoreCalls::of(pair, inside, self.ideal);
-            let waiting_in = large
-                .iter()
-                .find(|inner| holds(pair, inner) && waits(inner) && inner.lost >= 0.5 * pair.lost);
-            let own_cause = || Cause::of(self.runs, pair, more_calls.as_ref(), self.ideal);
-            Limit {
-                event: name(pair),
-                stage: pair.last.0.name.clone(),
-                base_time: pair.base_time,
-                time: pair.time,
-                lost: pair.lost,
-                slower_calls: waiting_in.map(|_| Cause::Waiting).or_else(own_cause),
-                more_calls,
-                callers: callers.into_iter().map(|caller| name(caller)).collect(),
-                waiting_in: waiting_in.map(|inner| name(inner)),
-            }
-        };
-        let causes = apart(&self.nesting, large.iter().copied().filter(is_cause));
-        causes.into_iter().take(MOST_LIMITS).map(limit).collect()
     }
 }

@@ -2,10 +2,21 @@
 
 use serde::Serialize;
 
-use super::limits::Pair;
+use super::Pair;
 use crate::nesting::{Kind, Row};
 use crate::run::Run;
 use crate::study::fit::USUAL_NOISE;
+
+/// The two ends of a series.
+#[derive(Clone, Copy)]
+pub struct Span<'a> {
+    pub base: &'a Run,
+    pub last: &'a Run,
+    /// The factor on each time under perfect scaling.
+    pub ideal: f64,
+    /// The factor on a rank's threads. Its calls and flops are sums over them.
+    pub threads: f64,
+}
 
 /// Growth in a count of calls. It is the algorithm's doing, and no loss of parallel efficiency.
 #[derive(Clone, Debug, Serialize)]
@@ -25,7 +36,7 @@ impl MoreCalls {
     pub(super) fn of<'a>(
         pair: &'a Pair<'a>,
         inside: impl Iterator<Item = &'a Pair<'a>>,
-        ideal: f64,
+        Span { ideal, threads, .. }: Span,
     ) -> Option<Self> {
         let calls = |pair: &Pair| {
             pair.base?.1.work.count.max.filter(|&calls| calls > 0.0).zip(pair.last.1.work.count.max)
@@ -39,7 +50,8 @@ impl MoreCalls {
         let counted = busiest.unwrap_or(pair);
         let (base_calls, calls) = calls(counted)?;
         let lost = (ideal * pair.base_time * (calls / base_calls - 1.0)).min(pair.lost);
-        (lost > USUAL_NOISE * pair.lost).then(|| Self {
+        let each_thread_calls = threads > 1.0 && calls == threads * base_calls;
+        (lost > USUAL_NOISE * pair.lost && !each_thread_calls).then(|| Self {
             event: counted.last.1.name.clone(),
             base_calls,
             calls,
@@ -75,7 +87,7 @@ pub(super) fn is_waiting(run: &Run, (stage, event): Row) -> bool {
     let time = &event.work.time;
     let most_are_slow =
         run.mean_time(stage, event).zip(time.max).is_some_and(|(mean, max)| mean > 0.6 * max);
-    let communicates = match mpi_seconds(run, (stage, event)).zip(time.mean) {
+    let communicates = match mean_in_mpi((stage, event)).zip(run.mean_time(stage, event)) {
         Some((in_mpi, mean)) => in_mpi > 0.5 * mean,
         None => event.work.flops.max.is_none_or(|flops| flops == 0.0),
     };
@@ -83,18 +95,26 @@ pub(super) fn is_waiting(run: &Run, (stage, event): Row) -> bool {
 }
 
 /// An event's mean seconds inside MPI, which only our own reports know.
-fn mpi_seconds(run: &Run, (stage, event): Row) -> Option<f64> {
-    let report = run.report.as_ref().filter(|report| report.measured.mpi)?;
-    Some(report.mean(report.event(&stage.name, &event.name)?.work.mpi_time.sum))
+fn mean_in_mpi((_, event): Row) -> Option<f64> {
+    event.work.split.map(|split| split.waiting + split.transfer + split.other)
+}
+
+/// The share of an event that MPI takes on the rank with most. A text knows only the mean.
+fn mpi_share(run: &Run, row @ (stage, event): Row) -> Option<f64> {
+    let mean = mean_in_mpi(row)?;
+    let exact = run.report.as_ref().and_then(|report| report.event(&stage.name, &event.name));
+    Some(
+        exact.map_or(mean, |row| row.work.mpi_time.max)
+            / event.work.time.max.filter(|&time| time > 0.0)?,
+    )
 }
 
 impl Cause {
     /// `None` where `more_calls` are nearly all of the loss.
     pub(super) fn of(
-        (base_run, run): (&Run, &Run),
         pair: &Pair,
         more_calls: Option<&MoreCalls>,
-        ideal: f64,
+        Span { base: base_run, last: run, ideal, threads }: Span,
     ) -> Option<Self> {
         let lost = pair.lost - more_calls.map_or(0.0, |more| more.lost);
         if lost < 0.2 * pair.lost {
@@ -108,9 +128,11 @@ impl Cause {
         let mean = run.mean_time(stage, event).filter(|&mean| mean > 0.0);
         let longest = event.work.time.largest().unwrap_or(0.0);
         let flops = base.1.work.flops.max.filter(|&flops| flops > 0.0).zip(event.work.flops.max);
-        let flops = flops.map(|(base, flops)| flops / base * pair.base_time / fair);
-        let communicates = match mpi_seconds(run, pair.last) {
-            Some(in_mpi) => explains(in_mpi - ideal * mpi_seconds(base_run, base).unwrap_or(0.0)),
+        let flops = flops.map(|(base, flops)| flops / base / threads * pair.base_time / fair);
+        // Shares are those of the most typical runs, and the times to explain are means of all.
+        let base_in_mpi = pair.base_time * mpi_share(base_run, base).unwrap_or(0.0);
+        let communicates = match mpi_share(run, pair.last) {
+            Some(share) => explains(share * pair.time - ideal * base_in_mpi),
             None => matches!(
                 Kind::of(&event.name),
                 Some(
@@ -125,7 +147,9 @@ impl Cause {
         Some(match (mean, flops) {
             _ if is_waiting(run, pair.last) => Self::Waiting,
             _ if communicates => Self::Communication,
-            (Some(mean), _) if explains(longest - mean) => Self::Imbalance(longest / mean),
+            (Some(mean), _) if explains((1.0 - mean / longest) * pair.time) => {
+                Self::Imbalance(longest / mean)
+            }
             (_, Some(factor)) if explains(fair * (factor - 1.0)) => Self::MoreFlops(factor),
             (_, Some(factor)) => Self::LowerRate(factor * fair / pair.time),
             _ if ideal < 0.8 && (pair.time / pair.base_time - 1.0).abs() < 0.25 => Self::Serial,

@@ -1,0 +1,97 @@
+//! What would make a study mislead: copies, uncounted threads, and runs to distrust.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Result, ensure};
+
+use super::Sample;
+use crate::output::number::{plural, short};
+use crate::run::Run;
+use crate::study::machine::cores_kept_busy;
+
+/// One run given twice, as JSON and as text or in two folders, is no repeat: it would narrow the
+/// error bars. Of two copies the fuller is kept.
+pub fn drop_copies(samples: &mut Vec<Sample>, assumptions: &mut Vec<String>) {
+    /// A copy's time differs by no more than a table's rounding.
+    const NEAR: f64 = 1.001;
+    let mut order: Vec<_> = (0..samples.len()).collect();
+    let has_report = |at: usize| samples[at].run.as_ref().is_some_and(|run| run.report.is_some());
+    order.sort_by_key(|&at| !has_report(at));
+    let (mut names, mut by_time) = (HashSet::new(), HashMap::<_, Vec<&Run>>::new());
+    let mut is_new = vec![true; samples.len()];
+    for at in order {
+        let Sample { label, ranks, time, run, .. } = &samples[at];
+        let Some(run) = run.as_deref() else {
+            is_new[at] = names.insert(label);
+            continue;
+        };
+        let step = time.max(f64::MIN_POSITIVE).log(NEAR) as i32;
+        let mut near =
+            (step - 1..=step + 1).filter_map(|step| by_time.get(&(ranks, step))).flatten();
+        let has_new_id = run.about.id.as_ref().is_none_or(|id| names.insert(id));
+        is_new[at] = has_new_id && !near.any(|other| run.is_same_run(other));
+        by_time.entry((ranks, step)).or_default().extend(is_new[at].then_some(run));
+    }
+    let copies = is_new.iter().filter(|is_new| !**is_new).count();
+    if copies > 0 {
+        let mut is_new = is_new.into_iter();
+        samples.retain(|_| is_new.next() == Some(true));
+        assumptions.push(format!("Left out {}, given twice.", plural(copies, "run")));
+    }
+}
+
+/// Threads count in p only where they vary.
+pub fn count_threads(samples: &mut [Sample], assumptions: &mut Vec<String>) {
+    if samples.windows(2).any(|pair| pair[0].threads != pair[1].threads) {
+        let is_read = |sample: &Sample| sample.run.is_some() && !sample.from_sweep;
+        let read = " They are counted from the logs; `sweep --threads` would know them exactly.";
+        let read = if samples.iter().any(is_read) { read } else { "" };
+        assumptions
+            .push(format!("The runs differ in their threads, so p is ranks × threads.{read}"));
+    } else {
+        samples.iter_mut().for_each(|sample| sample.threads = 1);
+    }
+}
+
+/// A report counts only the threads that logged, so runs on different threads may pass for repeats.
+pub fn check_threads(samples: &[Sample]) -> Result<()> {
+    let mut first_at = HashMap::new();
+    for sample in samples.iter().filter(|sample| !sample.from_sweep) {
+        let Some(cores) = sample.run.as_deref().and_then(cores_kept_busy) else { continue };
+        let (label, first) = *first_at.entry(sample.point()).or_insert((&sample.label, cores));
+        ensure!(
+            cores.max(first) < 1.5 * cores.min(first).max(1.0),
+            "{label} and {} kept {} and {} cores busy on each rank, so they are not repeats. For a \
+             study of threads, use `flopsheet sweep --threads`, or a table with a `threads` column",
+            sample.label,
+            short(first),
+            short(cores)
+        );
+    }
+    Ok(())
+}
+
+/// Reasons to distrust the study, each with the runs that it holds for.
+pub fn doubts(samples: &[Sample]) -> Vec<String> {
+    let is_debug = |sample: &Sample| {
+        sample.run.as_ref().is_some_and(|run| run.about.debug_build == Some(true))
+    };
+    let is_crowded = |sample: &Sample| sample.run.as_deref().and_then(Run::crowding).is_some();
+    let doubt = |holds: fn(&Sample) -> bool, what: &str| {
+        let mut found = samples.iter().filter(|sample| holds(sample));
+        let first = &found.next()?.label;
+        Some(format!("{} ({first} for one) {what}.", plural(1 + found.count(), "run")))
+    };
+    let doubts = [
+        doubt(
+            is_debug,
+            "came from a debug build, which is slower and so seems to scale better than the real one",
+        ),
+        doubt(is_crowded, "had more ranks or threads than cores, which no code scales on"),
+        doubt(
+            |sample| sample.from_sweep && sample.run.is_none(),
+            "gave no report, so the time is the whole command's, launcher included",
+        ),
+    ];
+    doubts.into_iter().flatten().collect()
+}

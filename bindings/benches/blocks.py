@@ -19,19 +19,20 @@ CASES = {
 }
 
 
-def main() -> None:
-    flopsheet.start()
-    PETSc.Log.begin()
+def compare(logging: str) -> None:
     setup = "ours, theirs = flopsheet.event('A'), PETSc.Log.Event('A')"
     for case, statements in CASES.items():
         timers = [timeit.Timer(statement, setup, globals=globals()) for statement in statements]
         rounds = [[timer.timeit(CALLS) / CALLS * 1e9 for timer in timers] for _ in range(ROUNDS)]
         ours, theirs = map(statistics.median, zip(*rounds, strict=True))
         print(
-            f"Python, {case + ':':26} flopsheet {ours:5.1f} ns, petsc4py {theirs:5.1f} ns, "
-            f"ratio {theirs / ours:.2f}"
+            f"Python, logging {logging + ',':4} {case + ':':26} flopsheet {ours:5.1f} ns, "
+            f"petsc4py {theirs:5.1f} ns, ratio {theirs / ours:.2f}"
         )
 
 
 if __name__ == "__main__":
-    main()
+    compare("off")
+    flopsheet.start()
+    PETSc.Log.begin()
+    compare("on")

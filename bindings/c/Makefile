@@ -31,13 +31,17 @@ all:
 	@echo 'Building flopsheet $(if $(MPICC),for the MPI of $(MPICC),without MPI)'
 	MPICC="$(MPICC)" CFLAGS="$(CFLAGS) -DFLOPSHEET_MPI=$(mpi_mark)" "$(CARGO)" build --profile $(PROFILE) \
 		--target-dir "$(CARGO_TARGET_DIR)" $(if $(MPICC),--features mpi)
+	$(fill) packaging/flopsheet.pc.in > "$(built)/flopsheet.pc"
+	$(fill) packaging/config.cmake.in > "$(built)/flopsheet-config.cmake"
+	$(fill) packaging/version.cmake.in > "$(built)/flopsheet-config-version.cmake"
 
-install: all
+# Under sudo there is seldom a cargo, so `make && sudo make install` installs what was built.
+is_built_for_us = $(if $(shell command -v "$(CARGO)"),,$(wildcard $(built)/flopsheet.pc))
+install: $(if $(is_built_for_us),,all)
 	install -d "$(DESTDIR)$(prefix)/include" "$(libdir)/pkgconfig" "$(libdir)/cmake/flopsheet"
 	install -m 644 include/flopsheet.h "$(DESTDIR)$(prefix)/include"
 	install -m 644 "$(built)/libflopsheet_c.a" "$(libdir)/libflopsheet.a"
 	install -m 755 "$(built)/libflopsheet_c.$(suffix)" "$(libdir)/$(shared)"
 	ln -sf $(shared) "$(libdir)/libflopsheet.$(suffix)"
-	$(fill) packaging/flopsheet.pc.in > "$(libdir)/pkgconfig/flopsheet.pc"
-	$(fill) packaging/config.cmake.in > "$(libdir)/cmake/flopsheet/flopsheet-config.cmake"
-	$(fill) packaging/version.cmake.in > "$(libdir)/cmake/flopsheet/flopsheet-config-version.cmake"
+	install -m 644 "$(built)/flopsheet.pc" "$(libdir)/pkgconfig"
+	install -m 644 "$(built)"/flopsheet-config*.cmake "$(libdir)/cmake/flopsheet"

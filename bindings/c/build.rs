@@ -11,6 +11,8 @@ fn main() {
         link("-z,nodelete");
     }
     // Preloaded, it can't count on the program to tell the loader where MPI is.
+    println!("cargo::rerun-if-env-changed=MPICC");
+    println!("cargo::rerun-if-env-changed=CFLAGS"); // In which the Makefile names the MPI.
     #[cfg(feature = "mpi")]
     for folder in build_probe_mpi::probe().iter().flat_map(|mpi| &mpi.lib_paths) {
         link(&format!("-rpath,{}", folder.display()));

@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import subprocess
+import textwrap
 from pathlib import Path
 
 BINDINGS = Path(__file__).resolve().parents[1]
@@ -13,7 +14,7 @@ STAGE = BINDINGS / "target/stage"
 PYTHON = STAGE / "venv/bin/python"
 TOOL = STAGE / "openmpi/bin/flopsheet"
 MAIN = "Main Stage"
-SECONDS = 60
+JSON = "--log-summary=run.json"
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FLOPSHEET")},
@@ -26,7 +27,7 @@ ENVIRONMENT = {
 }
 
 
-def run(*words, ranks=None, mpi="openmpi", status=0, env=None):
+def run(*words, ranks=None, mpi="openmpi", status=0, env=None, seconds=60):
     """Runs a command to its end, in the time limit, and checks its exit status."""
     launcher = [f"mpirun.{mpi}", "-n", ranks] if ranks else []
     command = [str(word) for word in [*launcher, *words]]
@@ -40,12 +41,19 @@ def run(*words, ranks=None, mpi="openmpi", status=0, env=None):
         start_new_session=True,
     ) as process:
         try:
-            out, err = process.communicate(timeout=SECONDS)
+            out, err = process.communicate(timeout=seconds)
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise
     assert process.returncode == status, f"{shlex.join(command)}\n{out}\n{err}"
     return subprocess.CompletedProcess(command, process.returncode, out, err)
+
+
+def play(script, *words, **settings):
+    """Runs Python in a process of its own, as the recorder is global."""
+    heading = "import flopsheet\nfrom flopsheet import event, log_flops, stage\n"
+    Path("script.py").write_text(heading + textwrap.dedent(script))
+    return run(PYTHON, "script.py", *words, **settings)
 
 
 def flags(package, mpi="openmpi"):

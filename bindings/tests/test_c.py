@@ -1,18 +1,17 @@
 """The C and C++ interface, in a build without MPI."""
 
 import re
+from pathlib import Path
 
 import pytest
-from support import BINDINGS, MAIN, STAGE, Report, flags, run
-
-JSON = "--log-summary=run.json"
+from support import BINDINGS, JSON, MAIN, STAGE, Report, flags, run
 
 
-@pytest.fixture
-def calls(build):
-    return build(
-        "cc", "calls.c", "-std=c99", "-pedantic", "-pthread", *flags("flopsheet", "serial")
-    )
+@pytest.fixture(params=["-O0", "-O2"])
+def calls(build, request):
+    """Only an optimised build has the inline probes."""
+    strict = [request.param, "-std=c99", "-pedantic", "-pthread"]
+    return build("cc", "calls.c", *strict, *flags("flopsheet", "serial"))
 
 
 def test_misuse_gives_codes_and_notices(calls):
@@ -29,6 +28,40 @@ def test_an_end_finds_its_begin_across_switches(calls):
     assert report.sums("flops") == {(MAIN, "VecDot"): (1, 1), (MAIN, "MatMult"): (1, 100)}
     assert (report.total("flops"), report.stages["Solve"]["hidden"]) == (1111, True)
     assert report.notices == {}
+
+
+@pytest.mark.parametrize("linking", ["-pie", "-no-pie", "-fPIC", "static"])
+def test_inline_probes_give_the_same_codes_and_figures(build, linking):
+    library = [linking, *flags("flopsheet", "serial")]
+    if linking == "static":
+        library = [f"-I{STAGE}/serial/include", STAGE / "serial/lib/libflopsheet.a", "-lm"]
+    run(build("cc", "idle.c", "-O2", "-pthread", *library))
+    report = Report()
+    assert report.sums("flops", "bytes") == {(MAIN, "E3"): (1, 1, 8), (MAIN, "E2"): (1, 100, 0)}
+    assert report.total("flops") == 111
+    assert report.notices == {"end_without_begin": 1, "left_open": 1}
+
+
+@pytest.mark.parametrize("language", ["c -std=c89", "c++ -std=c++11 -Wold-style-cast"])
+def test_the_header_gives_no_warning(language):
+    Path("user").write_text(
+        "#include <flopsheet.h>\n"
+        "__inline__ int twice(int event) { return flopsheet_event_begin(event); }\n"
+    )
+    strict = "-O2 -Werror -pedantic -Wall -Wextra -Wshadow -Wconversion -Wsign-conversion -Wundef"
+    run("cc", "-c", f"-I{BINDINGS}/c/include", *strict.split(), "-x", *language.split(), "user")
+
+
+def test_install_needs_no_cargo_after_the_build():
+    Path("built/release").mkdir(parents=True)
+    for kind in ("a", "so"):
+        Path(f"built/release/libflopsheet_c.{kind}").touch()
+    make = ["make", "-C", BINDINGS / "c", f"CARGO_TARGET_DIR={Path.cwd()}/built"]
+    install = [*make, "install", "CARGO=absent", "MPICC=", f"DESTDIR={Path.cwd()}"]
+    assert "absent" in run(*install, status=2).stderr
+    run(*make, "CARGO=true", "MPICC=mpicc.openmpi")
+    run(*install)
+    assert "has_mpi=TRUE" in Path("usr/local/lib/pkgconfig/flopsheet.pc").read_text()
 
 
 def test_objects_bytes_counters_and_metadata(calls):
@@ -71,7 +104,7 @@ def test_a_bad_option_is_an_error_code(calls):
 
 @pytest.mark.parametrize("standard", ["c++11", "c++20"])
 def test_scope_guards(build, standard):
-    strict = [f"-std={standard}", "-pedantic", "-Wextra", "-Wshadow"]
+    strict = [f"-std={standard}", "-O2", "-pedantic", "-Wextra", "-Wshadow"]
     run(build("c++", "scopes.cpp", *strict, *flags("flopsheet", "serial")), JSON)
     assert Report().sums("flops") == {
         ("Solve", "Fail"): (3, 3),

@@ -61,6 +61,12 @@ assert MPI.COMM_WORLD.allreduce(1) == 2
     run(PYTHON, "-c", script, *options, ranks=2)
 
 
+def test_a_file_refused_on_one_rank_ends_the_job():
+    script = "from mpi4py import MPI; import flopsheet; MPI.COMM_WORLD.Barrier()"
+    refused = run(PYTHON, "-c", script, "--log-summary=absent/run.json", ranks=2, status=2)
+    assert "can't write" in refused.stderr
+
+
 def test_a_library_that_links_mpi_and_comes_first_makes_messages_unknown(kernel, build):
     first = build("mpicc.openmpi", "plain.c", "-shared", "-fPIC")
     script = f"import ctypes, runpy; ctypes.CDLL('{first}'); runpy.run_path('{PROGRAMS}/mixed.py')"

@@ -1,182 +1,22 @@
-"""The Python package. Each script runs in a process of its own, as the recorder is global."""
+"""The Python package: its start and end, its options, and reading runs."""
 
 import signal
 import site
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
-from support import MAIN, PYTHON, Report, rows, run
+from support import JSON, MAIN, PYTHON, Report, play, rows, run
 
-JSON = "--log-summary=run.json"
 # So that the wheel's environment finds pandas and mypy.
 WITH_TOOLS = {"PYTHONPATH": site.getsitepackages()[0]}
-
-
-def play(script, *words, **settings):
-    heading = "import flopsheet\nfrom flopsheet import event, log_flops, stage\n"
-    Path("script.py").write_text(heading + textwrap.dedent(script))
-    return run(PYTHON, "script.py", *words, **settings)
-
-
-def flops_of(script):
-    play(script, JSON)
-    assert Report().notices == {}
-    return Report().sums("flops")
-
-
-def test_blocks_and_decorators():
-    assert flops_of("""
-        import contextlib, copy, inspect
-        class Solver:
-            @event
-            def step(self, depth=2):
-                "Doc."
-                log_flops(1)
-                return self.step(depth=depth - 1) if depth else "done"
-            @stage("Solve")
-            @event
-            @classmethod
-            def solve(cls):
-                return cls().step()
-        assert Solver().solve() == "done"
-        assert Solver.step.__doc__ == "Doc."
-        assert str(inspect.signature(Solver.step)) == "(self, depth=2)"
-        with contextlib.ExitStack() as stack:
-            stack.enter_context(event("Stacked \\udce4"))
-            log_flops(2**70)
-        assert copy.deepcopy(event("A")) is event("A") is not stage("A")
-    """) == {
-        ("Solve", "Solver.solve"): (1, 3),
-        ("Solve", "Solver.step"): (1, 3),
-        (MAIN, r"Stacked \udce4"): (1, 2**70),
-    }
-
-
-def test_an_exception_passes_and_ends_its_blocks():
-    assert flops_of("""
-        @event("Inner")
-        def fail():
-            log_flops(1)
-            raise KeyError
-        for _ in range(3):
-            try:
-                with stage("Solve"), event("Outer"):
-                    fail()
-                raise AssertionError
-            except KeyError:
-                log_flops(100)
-    """) == {("Solve", "Outer"): (3, 3), ("Solve", "Inner"): (3, 3)}
-
-
-def test_a_generator_is_one_call_without_its_consumer():
-    assert flops_of("""
-        import threading, time
-        @event("Produce")
-        def produce():
-            with event("Inside"):
-                try:
-                    while True:
-                        log_flops((yield "item") or 1)
-                except KeyError:
-                    return "thrown"
-                finally:
-                    log_flops(10)
-        items = produce()
-        for sent in (None, 5):
-            with event("Consume"):
-                assert items.send(sent) == "item"
-            log_flops(1000)
-            time.sleep(0.15)
-        elsewhere = threading.Thread(target=next, args=[items])
-        elsewhere.start()
-        elsewhere.join()
-        try:
-            items.throw(KeyError())
-        except StopIteration as stop:
-            assert stop.value == "thrown"
-        next(produce())  # dropped half way
-        produce()  # never started
-    """) == {(MAIN, "Produce"): (2, 26), (MAIN, "Inside"): (2, 26), (MAIN, "Consume"): (2, 5)}
-    report = Report()
-    assert report.events[MAIN, "Produce"]["work"]["time"]["sum"] < report.total("time") - 0.29
-
-
-def test_a_recursive_generator():
-    assert flops_of("""
-        @event("Walk")
-        def walk(depth):
-            log_flops(1)
-            yield depth
-            if depth:
-                yield from walk(depth - 1)
-                yield from walk(depth - 1)
-        for _ in walk(3):
-            log_flops(1000)
-    """) == {(MAIN, "Walk"): (1, 15)}
-
-
-def test_blocks_in_plain_generators_may_end_in_any_order():
-    play(
-        """
-        def numbers(name):
-            with event(name):
-                yield
-        first, second = numbers("A"), numbers("B")
-        for steps, flops in ((first, 1), (second, 10), (first, 100), (second, 1000)):
-            next(steps, None)
-            log_flops(flops)
-        """,
-        JSON,
-    )
-    assert Report().sums("flops") == {(MAIN, "A"): (1, 11), (MAIN, "B"): (1, 110)}
-    assert Report().notices == {"out_of_order": 1}
-
-
-def test_tasks_keep_their_work_apart():
-    assert flops_of("""
-        import asyncio
-        @event("Items")
-        async def items():
-            for _ in range(2):
-                await asyncio.sleep(0)
-                log_flops(1)
-                yield
-        @event("Sum")
-        async def add():
-            async for _ in items():
-                log_flops(10)
-        @stage("Side")
-        async def side():
-            with event("Wait"):
-                await asyncio.sleep(0)
-                log_flops(100)
-                return 5
-        async def main():
-            assert await asyncio.gather(add(), side(), add()) == [None, 5, None]
-        asyncio.run(main())
-    """) == {(MAIN, "Sum"): (2, 44), (MAIN, "Items"): (2, 4), ("Side", "Wait"): (1, 100)}
-
-
-def test_threads_share_an_event():
-    assert flops_of("""
-        import sys
-        from concurrent.futures import ThreadPoolExecutor
-        sys.setswitchinterval(1e-5)
-        def work(_):
-            for _ in range(5000):
-                with event("Task"):
-                    log_flops(2)
-        with stage("Solve"), event("Pool"), ThreadPoolExecutor(4) as pool:
-            list(pool.map(work, range(8)))
-    """) == {("Solve", "Pool"): (1, 80_000), ("Solve", "Task"): (40_000, 80_000)}
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
 def test_worker_processes_write_no_report(method):
     script = """
         import multiprocessing, sys
+        flopsheet.start("--log-summary")
         @event
         def work(flops):
             log_flops(flops)
@@ -230,6 +70,37 @@ def test_wrong_uses_raise():
             except error:
                 pass
     """)
+
+
+def test_any_text_is_a_name_and_any_real_number_an_amount():
+    script = """
+        import fractions, numpy, os
+        name = os.fsdecode(b"L\\xe4nge")
+        event(name).set_class(name)
+        flopsheet.set_metadata(name, name)
+        with event(numpy.str_("A")):
+            for amount in (numpy.int64(1), numpy.float32(2), numpy.array(4), fractions.Fraction(8)):
+                log_flops(amount)
+                flopsheet.log_count(name, amount)
+    """
+    play(script, JSON, env=WITH_TOOLS)
+    report, name = Report(), r"L\udce4nge"
+    [counter] = report.stages[MAIN]["counters"]
+    assert report.sums("flops") == {(MAIN, "A"): (1, 15)}
+    assert (counter["name"], counter["value"]["sum"]) == (name, 15)
+    assert report.data["run"]["metadata"] == {name: name}
+
+
+def test_a_start_after_the_end_warns():
+    output = play("flopsheet.start(); flopsheet.finalize(); flopsheet.start()")
+    assert output.stderr.count("RuntimeWarning: logging has ended for good") == 1
+
+
+@pytest.mark.parametrize("work", ["log_bytes(8)", "log_count('files')"])
+def test_a_script_that_loads_a_run_keeps_its_own_figures(work):
+    play("", "--log-summary=earlier.json")
+    play(f"flopsheet.load('earlier.json'); flopsheet.{work}", JSON)
+    assert Path("run.json").exists()
 
 
 def test_figures_in_a_notebook():

@@ -5,9 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import MAIN, PYTHON, STAGE, TOOL, Report, flags, rows, run
-
-JSON = "--log-summary=run.json"
+from support import JSON, MAIN, PYTHON, STAGE, TOOL, Report, flags, rows, run
 
 
 def library(mpi):
@@ -51,8 +49,24 @@ def test_a_script_around_the_program_writes_no_report(plain):
     assert output.stderr == ""
 
 
+def test_files_are_named_from_where_the_tool_started(plain):
+    Path("scratch").mkdir()
+    options = [JSON, "--log-trace=trace.json"]
+    run(TOOL, "run", *options, "sh", "-c", f"cd scratch && {plain}; cd ..; rm -r scratch")
+    assert Report().total("messages") == 10
+    assert Path("trace.json").exists()
+
+
+def test_the_command_line_wins_over_the_environment(plain):
+    variables = {"FLOPSHEET_OPTIONS": "--log-trace=environment.json --log-summary=run.json\r"}
+    run(TOOL, "run", "--log-trace=command.json", library("openmpi"), plain, env=variables)
+    assert {file.name for file in Path().iterdir()} == {"command.json", "run.json"}
+
+
 def test_children_are_left_alone(plain):
-    run(TOOL, "run", JSON, plain, "spawn", "env > seen", env={"LD_PRELOAD": "libm.so.6"})
+    Path("link.so").symlink_to(STAGE / "openmpi/lib/libflopsheet.so")
+    words = ["--library=link.so", JSON, plain, "spawn", "env > seen"]
+    run(TOOL, "run", *words, env={"LD_PRELOAD": "libm.so.6"})
     seen = re.findall(r"^(?:LD_PRELOAD|FLOPSHEET).*", Path("seen").read_text(), re.MULTILINE)
     assert seen == ["LD_PRELOAD=libm.so.6"]
 
@@ -98,6 +112,7 @@ def test_another_mpi_is_refused_for_python_too():
         (["--log-sumary", "true"], 2, "`--log-sumary` is not one of"),
         (["--log-summary"], 2, "name a program"),
         (["./absent"], 127, "can't run ./absent"),
+        (["--log-summary", "run.json", "true"], 127, "write --log-summary=run.json"),
         (["/dev/null"], 126, "can't run /dev/null"),
         ([PYTHON, "-c", "pass"], 0, "never called MPI_Init"),
     ],
@@ -116,12 +131,26 @@ def test_a_static_program_is_refused():
     assert "linked statically" in run(TOOL, "run", "./a.out", status=2).stderr
 
 
-@pytest.mark.parametrize(("mpi", "is_seen"), [("openmpi", False), ("mpich", True)])
-def test_fortran_is_counted_or_said_not_to_be(build, mpi, is_seen):
-    program = build(f"mpif90.{mpi}", "plain.f90")
-    assert "total 2" in run(TOOL, "run", library(mpi), JSON, program, ranks=2, mpi=mpi).stdout
-    assert Report().sums() == ({(MAIN, "MPI_Allreduce"): (2,)} if is_seen else {})
-    assert list(Report().notices) == ([] if is_seen else ["fortran_unseen"])
+@pytest.mark.parametrize("module", ["-UF08", "-DF08"])
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_fortran_is_counted(build, mpi, module):
+    program = build(f"mpif90.{mpi}", "plain.F90", module)
+    assert "total 20" in run(TOOL, "run", library(mpi), JSON, program, ranks=2, mpi=mpi).stdout
+    assert Report().sums("messages", "message_bytes", "reductions") == {
+        (MAIN, "MPI_Recv_init"): (2, 0, 0, 0),
+        (MAIN, "MPI_Send_init"): (2, 0, 0, 0),
+        (MAIN, "MPI_Startall"): (10, 10, 400, 0),
+        (MAIN, "MPI_Waitall"): (10, 0, 0, 0),
+        (MAIN, "MPI_Allreduce"): (2, 0, 0, 2),
+    }
+    assert Report().notices == {}
+
+
+def test_fortran_that_is_loaded_too_late_is_said_to_be_unseen():
+    script = "from mpi4py import MPI; import ctypes; ctypes.CDLL('libmpi_mpifh.so.40')"
+    table = run(TOOL, "run", f"{JSON},-", PYTHON, "-c", script).stdout
+    assert list(Report().notices) == ["fortran_unseen"]
+    assert re.search(r"^MPI Msg Count: +n/a", table, re.MULTILINE)
 
 
 @pytest.mark.parametrize("preconditioner", ["bjacobi", "gamg"])

@@ -4,13 +4,14 @@ mod label;
 mod open_calls;
 
 use std::ffi::OsString;
+use std::sync::atomic::AtomicU8;
 
 pub use label::{Label, LabelKind};
 pub use open_calls::{Resting, end_latest_stage};
 
 #[cfg(wraps_mpi)]
 pub use crate::copies::preload::{check_one_mpi, expose_wrappers};
-pub use crate::copies::{RUN_VARIABLE, recorder_table};
+pub use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, recorder_table};
 use crate::record::gate;
 use crate::report::NoticeKind;
 use crate::session::command::Command;
@@ -31,6 +32,19 @@ pub fn join_running_mpi() {
 /// Whether logging has started and not yet ended.
 pub fn is_logging() -> bool {
     copies::host().map_or_else(gate::is_recording, |host| host.is_recording())
+}
+
+/// Zero while this copy's probes have nothing to do, for a test that C compiles in.
+pub const fn gate() -> &'static AtomicU8 {
+    &gate::GATE
+}
+
+/// Whether MPI has started in this process, though it may have ended since.
+pub fn has_mpi_started() -> bool {
+    cfg_select! {
+        wraps_mpi => { crate::mpi::was_initialized() }
+        _ => { false }
+    }
 }
 
 /// As [`init`](crate::init), for arguments without the program's name. Gives those that are not

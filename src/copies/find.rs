@@ -30,8 +30,6 @@ fn noted() -> Vec<&'static Table> {
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 #[inline(never)]
 fn noted() -> Vec<&'static Table> {
-    use std::ffi::{c_int, c_void};
-
     /// The note's sizes, type and padded name.
     const HEADING: [[u8; 4]; 6] = [
         10u32.to_ne_bytes(),
@@ -58,39 +56,24 @@ fn noted() -> Vec<&'static Table> {
         );
     }
 
-    unsafe extern "C" fn visit(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        tables: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader describes a loaded object, whose notes are mapped and aligned to four
-        // bytes. A note with our heading was emitted above, and `tables` is the vector below.
-        unsafe {
-            let (object, tables) = (&*object, &mut *tables.cast::<Vec<&'static Table>>());
-            let segments = std::slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
-            for notes in segments.iter().filter(|segment| segment.p_type == libc::PT_NOTE) {
-                let start = std::ptr::with_exposed_provenance::<[u8; 4]>(
-                    object.dlpi_addr.wrapping_add(notes.p_vaddr) as usize,
-                );
-                for note in std::slice::from_raw_parts(start, notes.p_memsz as usize / 4)
-                    .windows(HEADING.len() + 1)
+    let mut tables = Vec::new();
+    super::loaded::each_object(&mut |object| {
+        for notes in object.segments(libc::PT_NOTE) {
+            let start = std::ptr::with_exposed_provenance::<[u8; 4]>(notes.start);
+            // SAFETY: the notes of a loaded object are mapped, and aligned to four bytes.
+            let words = unsafe { std::slice::from_raw_parts(start, notes.len() / 4) };
+            for note in words.windows(HEADING.len() + 1) {
+                if let [heading @ .., distance] = note
+                    && heading == HEADING
                 {
-                    if let [heading @ .., distance] = note
-                        && heading == HEADING
-                    {
-                        let address = std::ptr::from_ref(distance)
-                            .addr()
-                            .wrapping_add_signed(i32::from_ne_bytes(*distance) as isize);
-                        tables.push(&*std::ptr::with_exposed_provenance(address));
-                    }
+                    let address = std::ptr::from_ref(distance)
+                        .addr()
+                        .wrapping_add_signed(i32::from_ne_bytes(*distance) as isize);
+                    // SAFETY: a note with our heading was emitted above, for a table.
+                    tables.push(unsafe { &*std::ptr::with_exposed_provenance(address) });
                 }
             }
         }
-        0
-    }
-
-    let mut tables = Vec::new();
-    // SAFETY: `visit` has the signature that the loader expects, and gets the vector.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut tables).cast()) };
+    });
     tables
 }

@@ -35,3 +35,50 @@ pub(super) fn keep(address: *const c_void) {
         reopen(file, libc::RTLD_NODELETE);
     }
 }
+
+/// The program, or a library in it.
+#[cfg(target_os = "linux")]
+pub(super) struct Object<'a>(&'a libc::dl_phdr_info);
+
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "which are used depends on MPI and on the processor")]
+impl Object<'_> {
+    /// Empty for the program.
+    pub fn file(&self) -> &CStr {
+        // SAFETY: the loader names a loaded object by a C string.
+        unsafe { CStr::from_ptr(self.0.dlpi_name) }
+    }
+
+    /// What was added to the addresses in its file.
+    pub fn base(&self) -> usize {
+        self.0.dlpi_addr as usize
+    }
+
+    /// The addresses of its segments of one kind.
+    pub fn segments(&self, kind: u32) -> impl Iterator<Item = std::ops::Range<usize>> {
+        // SAFETY: the loader gives the address and the number of the headers.
+        let all = unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
+        all.iter().filter(move |segment| segment.p_type == kind).map(|segment| {
+            let start = self.base().wrapping_add(segment.p_vaddr as usize);
+            start..start + segment.p_memsz as usize
+        })
+    }
+}
+
+/// In the order of loading, privately loaded ones included. The loader holds a lock meanwhile, so
+/// `visit` must not call it.
+#[cfg(target_os = "linux")]
+#[allow(dead_code, reason = "as for `Object`")]
+pub(super) fn each_object(mut visit: &mut dyn FnMut(Object)) {
+    unsafe extern "C" fn each(
+        info: *mut libc::dl_phdr_info,
+        _: usize,
+        visit: *mut c_void,
+    ) -> c_int {
+        // SAFETY: the loader describes a loaded object, and passes on the pointer below.
+        unsafe { (*visit.cast::<&mut dyn FnMut(Object)>())(Object(&*info)) };
+        0
+    }
+    // SAFETY: `each` has the signature that the loader expects, and gets the closure.
+    unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut visit).cast()) };
+}

@@ -6,6 +6,10 @@
 #![allow(unsafe_code)]
 
 mod find;
+#[cfg(wraps_mpi)]
+pub(crate) mod fortran;
+#[cfg(all(wraps_mpi, target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod imports;
 mod loaded;
 #[cfg(wraps_mpi)]
 pub(crate) mod preload;
@@ -24,6 +28,11 @@ use table::{OURS, Table};
 
 /// Set by `flopsheet run` to the id of its process, and taken away when MPI starts.
 pub const RUN_VARIABLE: &str = "FLOPSHEET_RUN";
+/// Likewise, set to the folder in which `flopsheet run` was started.
+pub const RUN_FOLDER_VARIABLE: &str = "FLOPSHEET_RUN_FOLDER";
+
+/// By the numbers that stand for them in C.
+pub(crate) const KINDS: [Kind; 4] = [Kind::Stage, Kind::Event, Kind::Class, Kind::Counter];
 
 /// This copy's table, for the shared library to export.
 pub fn recorder_table() -> *const std::ffi::c_void {
@@ -85,12 +94,12 @@ impl Host {
     }
 
     pub fn add(self, measure: Measure, quantity: Quantity) {
-        let (whole, real) = table::split(quantity);
+        let (whole, real) = quantity.split();
         (self.0.add)(measure as u8, whole, real);
     }
 
     pub fn add_to_leaf(self, leaf: Leaf, name: &Name, quantity: Quantity) -> bool {
-        let (whole, real) = table::split(quantity);
+        let (whole, real) = quantity.split();
         // SAFETY: the address is one that the host gave out.
         unsafe { (self.0.add_to_leaf)(leaf as u8, self.name(name), whole, real) }
     }

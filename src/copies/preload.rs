@@ -1,13 +1,17 @@
 //! Wrapping the MPI calls of code that was not linked with us: under `flopsheet run`, and in Python.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::env;
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::{RUN_VARIABLE, chosen, loaded};
-use crate::{Error, Options, os};
+use super::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen, fortran, loaded};
+use crate::api::foreign;
+use crate::record::lanes;
+use crate::{Error, options, os};
 
 /// Lets libraries that are loaded from now on find the recording copy's MPI functions, though it
 /// was loaded privately, as Python loads all modules.
@@ -32,33 +36,54 @@ pub(crate) fn is_bypassed() -> bool {
 /// Called first in `MPI_Init`. Logging starts only here, since every shell and script on the way
 /// to the program has the library preloaded too.
 pub(crate) fn before_mpi_starts() {
+    lanes::unobserved(fortran::redirect);
     let is_run = env::var_os(RUN_VARIABLE).is_some();
     if !is_run && !chosen().is_exposed.load(Relaxed) {
         return;
     }
-    let start = |()| if is_run { Options::new().start() } else { Ok(()) };
-    let started = check_one_mpi().and_then(start);
+    let started = check_one_mpi().and_then(|()| if is_run { start_for_run() } else { Ok(()) });
     if is_run {
         leave_children_alone();
     }
     if let Err(error) = started {
         os::say(&error.to_string());
         // An empty report must not replace an earlier one.
-        crate::api::foreign::abandon();
+        foreign::abandon();
         std::process::exit(2);
     }
+}
+
+/// Files are named from where `flopsheet run` was started, since a script may have moved on.
+fn start_for_run() -> Result<(), Error> {
+    // A program that has started logging itself has taken the same options.
+    if foreign::is_logging() {
+        return Ok(());
+    }
+    let folder = PathBuf::from(env::var_os(RUN_FOLDER_VARIABLE).unwrap_or_default());
+    let settings = options::from_words(std::iter::empty(), true).0.map(|mut settings| {
+        let reports = settings.outputs.iter_mut().flat_map(|output| &mut output.file);
+        reports.chain(&mut settings.trace).for_each(|file| *file = folder.join(&file).into());
+        settings
+    });
+    options::start(settings, false)
 }
 
 /// Takes back what `flopsheet run` put in the environment.
 fn leave_children_alone() {
     let preloads = env::var_os("LD_PRELOAD").unwrap_or_default();
-    let is_ours = |file| base_name(file).starts_with(b"libflopsheet");
+    let is_ours = |file: &[u8]| {
+        let file = CString::new(file).unwrap_or_default();
+        // Whatever its name, and not one that only links it.
+        definer(&file, c"flopsheet_recorder_v1")
+            .is_some_and(|ours| loaded::reopen(ours, 0) == loaded::reopen(&file, 0))
+    };
     let files = preloads.as_bytes().split(|byte| b": ".contains(byte));
     let others: Vec<_> = files.filter(|file| !file.is_empty() && !is_ours(file)).collect();
     // SAFETY: a program must expect this of `MPI_Init`, in which Open MPI and MPICH both change the
     // environment themselves.
     unsafe {
         env::remove_var(RUN_VARIABLE);
+        env::remove_var(RUN_FOLDER_VARIABLE);
         env::remove_var("FLOPSHEET_OPTIONS");
         if others.is_empty() {
             env::remove_var("LD_PRELOAD");
@@ -89,13 +114,13 @@ pub fn check_one_mpi() -> Result<(), Error> {
     )))
 }
 
-fn base_name(file: &[u8]) -> &[u8] {
-    file.rsplit(|&byte| byte == b'/').next().unwrap_or(file)
+pub(super) fn base_name(file: &CStr) -> Cow<'_, str> {
+    Path::new(OsStr::from_bytes(file.to_bytes())).file_name().unwrap_or_default().to_string_lossy()
 }
 
 /// Every MPI's libraries are named so, whether `libmpich`, `libmpi_cray` or `libmpi_mpifh`.
-fn is_mpi(file: &CStr) -> bool {
-    base_name(file.to_bytes()).starts_with(b"libmpi")
+pub(super) fn is_mpi(file: &CStr) -> bool {
+    base_name(file).starts_with("libmpi")
 }
 
 /// The first to define `symbol` of a library and those that it was linked with.
@@ -104,25 +129,11 @@ fn definer(file: &CStr, symbol: &CStr) -> Option<&'static CStr> {
     loaded::file_of(unsafe { libc::dlsym(loaded::reopen(file, 0)?, symbol.as_ptr()) })
 }
 
-/// The files of all libraries in the process, privately loaded ones included.
-#[cfg(target_os = "linux")]
-fn libraries() -> Vec<CString> {
-    unsafe extern "C" fn visit(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        files: *mut libc::c_void,
-    ) -> libc::c_int {
-        // SAFETY: the loader names a loaded object by a C string, and `files` is the vector below.
-        unsafe { (*files.cast::<Vec<CString>>()).push(CStr::from_ptr((*object).dlpi_name).into()) };
-        0
-    }
+/// The files of all libraries in the process. Only Linux tells.
+pub(super) fn libraries() -> Vec<CString> {
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut files = Vec::new();
-    // SAFETY: `visit` has the signature that the loader expects, and gets the vector.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut files).cast()) };
+    #[cfg(target_os = "linux")]
+    loaded::each_object(&mut |object| files.push(object.file().into()));
     files
-}
-
-#[cfg(not(target_os = "linux"))]
-fn libraries() -> Vec<CString> {
-    Vec::new()
 }

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::slice;
 use std::sync::atomic::AtomicBool;
 
+use super::KINDS;
 use crate::record::aside::{self, Aside};
 use crate::record::names::{Kind, Name};
 use crate::record::probe::{self, Leaf};
@@ -62,25 +63,13 @@ impl Table {
     }
 }
 
-/// One of the two is zero.
-pub(super) fn split(quantity: Quantity) -> (u64, f64) {
-    match quantity {
-        Quantity::Whole(whole) => (whole, 0.0),
-        Quantity::Real(real) => (0, real),
-    }
-}
-
-fn join(whole: u64, real: f64) -> Quantity {
-    if real == 0.0 { Quantity::Whole(whole) } else { Quantity::Real(real) }
-}
-
 unsafe fn name_at(address: usize) -> &'static Name {
     // SAFETY: the caller got the address from `name`, and names are never freed.
     unsafe { &*std::ptr::with_exposed_provenance(address) }
 }
 
 unsafe extern "C" fn name(kind: u8, text: *const u8, length: usize) -> usize {
-    let kind = [Kind::Stage, Kind::Event, Kind::Class, Kind::Counter][usize::from(kind & 3)];
+    let kind = KINDS[usize::from(kind & 3)];
     // SAFETY: the caller passes the parts of a `str`.
     let text = unsafe { str::from_utf8_unchecked(slice::from_raw_parts(text, length)) };
     std::ptr::from_ref(Name::of(kind, text)).expose_provenance()
@@ -97,13 +86,18 @@ extern "C" fn end(tag: Tag) {
 }
 
 extern "C" fn add(measure: u8, whole: u64, real: f64) {
-    probe::add([Measure::Flops, Measure::Bytes][usize::from(measure & 1)], join(whole, real));
+    probe::add(
+        [Measure::Flops, Measure::Bytes][usize::from(measure & 1)],
+        Quantity::join(whole, real),
+    );
 }
 
 unsafe extern "C" fn add_to_leaf(leaf: u8, name: usize, whole: u64, real: f64) -> bool {
     let leaf = [Leaf::Counter, Leaf::Created, Leaf::Destroyed].get(usize::from(leaf));
     // SAFETY: passed on to the caller.
-    leaf.is_some_and(|&leaf| probe::add_to_leaf(leaf, unsafe { name_at(name) }, join(whole, real)))
+    leaf.is_some_and(|&leaf| {
+        probe::add_to_leaf(leaf, unsafe { name_at(name) }, Quantity::join(whole, real))
+    })
 }
 
 unsafe extern "C" fn enter(path: *const [usize; 2], length: usize) -> Tag {

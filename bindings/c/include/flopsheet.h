@@ -15,16 +15,6 @@
 
 #include <stddef.h>
 
-/* Calls go straight through the table of addresses, which saves a jump in each. */
-#if defined(__has_attribute)
-#if __has_attribute(noplt)
-#define FLOPSHEET_PROBE __attribute__((noplt))
-#endif
-#endif
-#ifndef FLOPSHEET_PROBE
-#define FLOPSHEET_PROBE
-#endif
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -46,14 +36,15 @@ const char *flopsheet_error_text(int code);
 
 /* Starts logging, if the arguments or FLOPSHEET_OPTIONS ask for it, and takes our options out of
  * the arguments. With null pointers it reads those of the process and leaves them. Call it before
- * or after MPI_Init; a second call only adds outputs. */
+ * or after MPI_Init; a second call only adds outputs. Only rank 0 finds that a file can't
+ * be written, so answer an error with MPI_Abort. */
 int flopsheet_init(int *argc, char ***argv);
 
 /* Starts logging with these options in place of the command line's. The list ends with NULL. */
 int flopsheet_start(const char *const options[]);
 
-/* Collective. Ends logging and writes the report. If the program never calls it, it runs inside
- * MPI_Finalize, or else at exit. */
+/* Collective. Ends logging for good and writes the report. If the program never calls it, it runs
+ * inside MPI_Finalize, or else at exit. */
 int flopsheet_finalize(void);
 
 /* Stop the clock and all counting on this rank, and go on. Pauses nest. */
@@ -75,7 +66,7 @@ typedef int flopsheet_counter;
 #define FLOPSHEET_NO_CLASS 0
 
 /* One name always gives one handle. Ranks may register different names, in any order, before or
- * after flopsheet_init. */
+ * after flopsheet_init. An event with a bad class is still registered, in none. */
 int flopsheet_class_register(const char *name, flopsheet_class *class_id);
 int flopsheet_event_register(const char *name, flopsheet_class class_id, flopsheet_event *event);
 int flopsheet_stage_register(const char *name, flopsheet_stage *stage);
@@ -90,14 +81,15 @@ int flopsheet_stage_set_active(flopsheet_stage stage, int active);
 int flopsheet_stage_set_visible(flopsheet_stage stage, int visible);
 
 /* Says that all ranks of a communicator, given as MPI_Comm_c2f(comm), begin this event together,
- * so that --log-sync puts a barrier before it. Collective over it, after flopsheet_init. */
+ * so that --log-sync puts a barrier before it. Collective over it, after MPI_Init and
+ * flopsheet_init. */
 int flopsheet_event_set_collective(flopsheet_event event, int communicator);
 
 /* ---- Probes ---- */
 
 /* An end closes this thread's latest call of that event. Events may nest, recur and overlap. */
-FLOPSHEET_PROBE int flopsheet_event_begin(flopsheet_event event);
-FLOPSHEET_PROBE int flopsheet_event_end(flopsheet_event event);
+int flopsheet_event_begin(flopsheet_event event);
+int flopsheet_event_end(flopsheet_event event);
 
 /* A pop closes the stage that this thread pushed last; an end, its latest push of that stage. */
 int flopsheet_stage_push(flopsheet_stage stage);
@@ -106,8 +98,8 @@ int flopsheet_stage_end(flopsheet_stage stage);
 
 /* Add to the stage and the events that are open. An amount that is negative, NaN or infinite is
  * left out, with a notice in the report. */
-FLOPSHEET_PROBE int flopsheet_log_flops(double flops);
-FLOPSHEET_PROBE int flopsheet_log_bytes(double bytes);
+int flopsheet_log_flops(double flops);
+int flopsheet_log_bytes(double bytes);
 int flopsheet_counter_add(flopsheet_counter counter, double amount);
 
 /* The token of one object, to keep inside it. It may be moved. Its fields are private. */
@@ -120,6 +112,59 @@ typedef struct flopsheet_object {
 /* Count an object's creation and its end, in the stage that is current at the time. */
 int flopsheet_object_create(flopsheet_class class_id, size_t bytes, flopsheet_object *object);
 int flopsheet_object_destroy(flopsheet_object *object);
+
+/* ---- Private: with logging off, an optimising compiler makes no call for the four hot probes ---- */
+
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__linux__) && defined(__LP64__) &&       \
+    (defined(__x86_64__) || defined(__aarch64__))
+
+/* One thread's mark for each event: 1 if it may begin here, and 2 if it has. See src/idle.rs. */
+struct flopsheet_row_ {
+  size_t thread;
+  unsigned char marks[4088];
+};
+
+extern const struct flopsheet_inline_ {
+  const volatile unsigned char *gate; /* 0 while logging is off */
+  struct flopsheet_row_ *rows;
+  int (*begin)(flopsheet_event), (*end)(flopsheet_event), (*flops)(double), (*bytes)(double);
+} flopsheet_inline_v1;
+
+#ifdef __x86_64__
+#define FLOPSHEET_THREAD_ "mov {%%fs:0, %0|%0, fs:0}"
+#else
+#define FLOPSHEET_THREAD_ "mrs %0, tpidr_el0"
+#endif
+#ifdef __cplusplus
+#define FLOPSHEET_INDEX_ (static_cast<unsigned>(event_) - (2u << 24))
+#else
+#define FLOPSHEET_INDEX_ ((unsigned)event_ - (2u << 24))
+#endif
+#define FLOPSHEET_IF_IDLE_(also) if (__builtin_expect(!*flopsheet_inline_v1.gate && also, 1))
+
+#define FLOPSHEET_TURN_(call, from, to)                                                            \
+  size_t thread_, at_ = FLOPSHEET_INDEX_;                                                          \
+  struct flopsheet_row_ *row_;                                                                     \
+  __asm__(FLOPSHEET_THREAD_ : "=r"(thread_));                                                      \
+  row_ = &flopsheet_inline_v1.rows[thread_ / 4096 % 256];                                          \
+  FLOPSHEET_IF_IDLE_(at_ < sizeof row_->marks && row_->thread == thread_ &&                        \
+                     row_->marks[at_] == from) {                                                   \
+    row_->marks[at_] = to;                                                                         \
+    return FLOPSHEET_OK;                                                                           \
+  }                                                                                                \
+  return flopsheet_inline_v1.call(event_)
+
+#define FLOPSHEET_ADD_(call)                                                                       \
+  FLOPSHEET_IF_IDLE_(1) return FLOPSHEET_OK;                                                       \
+  return flopsheet_inline_v1.call(amount_)
+
+/* Such a body is only for inlining. The function's address is still the library's. */
+#define FLOPSHEET_INLINE_ extern __inline__ __attribute__((__gnu_inline__))
+FLOPSHEET_INLINE_ int flopsheet_event_begin(flopsheet_event event_) { FLOPSHEET_TURN_(begin, 1, 2); }
+FLOPSHEET_INLINE_ int flopsheet_event_end(flopsheet_event event_) { FLOPSHEET_TURN_(end, 2, 1); }
+FLOPSHEET_INLINE_ int flopsheet_log_flops(double amount_) { FLOPSHEET_ADD_(flops); }
+FLOPSHEET_INLINE_ int flopsheet_log_bytes(double amount_) { FLOPSHEET_ADD_(bytes); }
+#endif
 
 #ifdef __cplusplus
 } /* extern "C" */

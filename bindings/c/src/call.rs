@@ -24,7 +24,7 @@ pub type Outcome = Result<(), Fault>;
 macro_rules! exports {
     ($(fn $name:ident($($argument:ident: $type:ty),*) $(as $call:ident)? $body:block)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> std::ffi::c_int {
+        pub(crate) unsafe extern "C" fn $name($($argument: $type),*) -> std::ffi::c_int {
             $(let $call = stringify!($name);)?
             $crate::call::code_of(#[inline(always)] || $body)
         }

@@ -1,6 +1,9 @@
 //! The functions of `flopsheet.h`, which is their documentation.
 
 mod call;
+#[cfg(all(target_os = "linux", feature = "mpi"))]
+mod fortran;
+mod idle;
 mod names;
 #[cfg(target_os = "linux")]
 mod preloaded;

@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use flopsheet::__private::{Label, LabelKind};
 use flopsheet::{Class, Stage};
 
-use crate::call::{Fault, exports, label, store, text};
+use crate::call::{Fault, exports, label, refuse, store, text};
 
 /// `FLOPSHEET_NO_CLASS`, and what a failed registration leaves in the handle.
 const NONE: c_int = 0;
@@ -70,6 +70,7 @@ exports! {
     }
 
     fn flopsheet_event_set_collective(event: c_int, communicator: c_int) as call {
-        label(LabelKind::Event, event, call).map(|event| event.set_collective(communicator))
+        let event = label(LabelKind::Event, event, call)?;
+        event.set_collective(communicator).map_err(|_| refuse(Fault::Handle, call))
     }
 }

@@ -5,11 +5,12 @@ use std::ffi::c_int;
 use flopsheet::__private::{Label, LabelKind, end_latest_stage};
 
 use crate::call::{Fault, Outcome, exports, label, refuse, store};
+use crate::idle;
 
 /// `flopsheet_object`.
 #[derive(Default)]
 #[repr(C)]
-struct Object {
+pub struct Object {
     class: c_int,
     was_counted: c_int,
     bytes: usize,
@@ -22,12 +23,14 @@ fn ended(was_open: bool) -> Outcome {
 
 exports! {
     fn flopsheet_event_begin(event: c_int) as call {
-        label(LabelKind::Event, event, call)?.begin();
+        let label = label(LabelKind::Event, event, call)?;
+        idle::prepare(event);
+        label.begin();
         Ok(())
     }
 
     fn flopsheet_event_end(event: c_int) as call {
-        ended(label(LabelKind::Event, event, call)?.end())
+        ended(label(LabelKind::Event, event, call)?.end(|| idle::end(event)))
     }
 
     fn flopsheet_stage_push(stage: c_int) as call {
@@ -39,7 +42,7 @@ exports! {
     }
 
     fn flopsheet_stage_end(stage: c_int) as call {
-        ended(label(LabelKind::Stage, stage, call)?.end())
+        ended(label(LabelKind::Stage, stage, call)?.end(|| false))
     }
 
     fn flopsheet_log_flops(flops: f64) {

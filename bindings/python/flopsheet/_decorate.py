@@ -6,13 +6,17 @@ consumer does nor what other tasks do counts as its own.
 
 import functools
 import inspect
+import sys
 import types
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import closing
 from typing import Any, cast
 
 from ._native import Resting
 from ._scopes import Function, Scope
+
+Plain = Callable[..., Any]
+Begin = Callable[[], Resting]
 
 
 def decorate(scope: Scope, function: Function) -> Function:
@@ -25,18 +29,74 @@ def decorate(scope: Scope, function: Function) -> Function:
         with scope:
             return function(*args, **kwargs)
 
-    def generator(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        with _resting_call(scope) as call:
+    def begin() -> Resting:
+        call = Resting()
+        with call:
+            scope.__enter__()
+        return call
+
+    wrapper: Plain = plain
+    if wrap := _wrapping_for(function):
+        wrapper = wrap(begin, function)
+    elif _wrapping_for(inspect.unwrap(function)) or _wrapping_for(type(function).__call__):
+        wrapper = _by_result(begin, function)
+    return cast(Function, functools.wraps(function)(wrapper))
+
+
+def _wrapping_for(function: object) -> Callable[[Begin, Plain], Plain] | None:
+    if inspect.isgeneratorfunction(function):
+        return _generator
+    if inspect.iscoroutinefunction(function):
+        return _coroutine
+    return _async_generator if inspect.isasyncgenfunction(function) else None
+
+
+def _by_result(begin: Begin, function: Plain) -> Plain:
+    """For a generator or a coroutine behind another decorator, which may or may not return it."""
+
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        call = begin()
+        try:
+            with call:
+                result = function(*args, **kwargs)
+        except BaseException:
+            call.close()
+            raise
+        if inspect.isgenerator(result) and inspect.getgeneratorstate(result) == "GEN_CREATED":
+            wrap = _generator
+        elif inspect.iscoroutine(result):
+            wrap = _coroutine
+        elif inspect.isasyncgen(result):
+            wrap = _async_generator
+        else:
+            call.close()
+            return result
+        return wrap(lambda: call, lambda: result)()
+
+    return wrapper
+
+
+def _generator(begin: Begin, function: Plain) -> Plain:
+    def wrapper(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        with closing(begin()) as call:
             return (yield from _drive(call, function(*args, **kwargs)))
 
-    async def coroutine(*args: Any, **kwargs: Any) -> Any:
-        with _resting_call(scope) as call:
+    return wrapper
+
+
+def _coroutine(begin: Begin, function: Plain) -> Plain:
+    async def wrapper(*args: Any, **kwargs: Any) -> Any:
+        with closing(begin()) as call:
             return await _drive(call, function(*args, **kwargs))
 
-    async def async_generator(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        with _resting_call(scope) as call:
+    return wrapper
+
+
+def _async_generator(begin: Begin, function: Plain) -> Plain:
+    async def wrapper(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        with closing(begin()) as call:
             items = function(*args, **kwargs)
-            step = items.asend(None)
+            step = _first_step(items)
             while True:
                 try:
                     item = await _drive(call, step)
@@ -47,26 +107,17 @@ def decorate(scope: Scope, function: Function) -> Function:
                 except BaseException as error:
                     step = items.athrow(error)
 
-    wrapper: Callable[..., Any] = plain
-    if inspect.isgeneratorfunction(function):
-        wrapper = generator
-    elif inspect.iscoroutinefunction(function):
-        wrapper = coroutine
-    elif inspect.isasyncgenfunction(function):
-        wrapper = async_generator
-    return cast(Function, functools.wraps(function)(wrapper))
+    return wrapper
 
 
-@contextmanager
-def _resting_call(scope: Scope) -> Iterator[Resting]:
-    call = Resting()
-    with call:
-        scope.__enter__()
+def _first_step(items: AsyncGenerator[Any, Any]) -> Any:
+    """Hides `items` from the event loop, which would close it while its wrapper does the same."""
+    hooks = sys.get_asyncgen_hooks()
+    sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)
     try:
-        yield call
+        return items.asend(None)
     finally:
-        with call:
-            scope.__exit__(None, None, None)
+        sys.set_asyncgen_hooks(*hooks)
 
 
 @types.coroutine
@@ -76,10 +127,13 @@ def _drive(call: Resting, steps: Any) -> Generator[Any, Any, Any]:
     while True:
         try:
             with call:
-                item = advance(value)
+                # In a list, so that we hold no large array that its consumer has let go.
+                item = [advance(value)]
         except StopIteration as stop:
             return stop.value
+        finally:
+            del value
         try:
-            advance, value = steps.send, (yield item)
+            advance, value = steps.send, (yield item.pop())
         except BaseException as error:
             advance, value = steps.throw, error

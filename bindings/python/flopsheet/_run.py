@@ -3,6 +3,7 @@
 import atexit
 import functools
 import sys
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -16,7 +17,12 @@ def start(*options: str) -> None:
     With none it writes nothing, and `report` or `finalize` gives the figures. Collective if MPI
     started before flopsheet was imported. Raises `ValueError` for a bad option.
     """
+    if _is_worker_importing():
+        return
     _native.start(options)
+    if not _native.is_logging():
+        advice = "start a new process, and use report() in place of finalize()"
+        warnings.warn(f"logging has ended for good; {advice}", RuntimeWarning, stacklevel=2)
     _native.join_running_mpi()
 
 
@@ -28,8 +34,7 @@ def report() -> Records | None:
 
 def finalize() -> Records | None:
     """Ends logging and writes the outputs now instead of at exit. Otherwise as `report`."""
-    if sys.stdout is not None and not sys.stdout.closed:
-        sys.stdout.flush()
+    _flush_output()
     loaded = _native.finalize()
     return None if loaded is None else Records(*loaded)
 
@@ -48,12 +53,19 @@ def start_on_import() -> None:
         sys.argv[1:] = _native.init_with(sys.argv[1:], _may_use_petsc())
         _native.join_running_mpi()
     except ValueError as error:
-        print(f"flopsheet: {error}", file=sys.stderr)
+        _flush_output()
+        print(f"flopsheet: {error}", file=sys.stderr, flush=True)
         _native.drop_if_empty()
+        _native.exit_if_mpi_started(2)
         raise SystemExit(2) from None
     # For a module that started MPI out of our sight.
     atexit.register(_native.join_running_mpi)
     atexit.register(_keep_interrupted_run)
+
+
+def _flush_output() -> None:
+    if sys.stdout is not None and not getattr(sys.stdout, "closed", False):
+        sys.stdout.flush()
 
 
 def _then_join(start_mpi: Callable[..., Any]) -> Callable[..., Any]:
@@ -68,13 +80,15 @@ def _then_join(start_mpi: Callable[..., Any]) -> Callable[..., Any]:
     return wrapper
 
 
-def _is_worker_process() -> bool:
+def _is_worker_importing() -> bool:
     """A worker imports the script again, and its report would replace the script's."""
     process = sys.modules.get("multiprocessing.process")
-    if process is None:
-        return False
-    is_importing = getattr(process.current_process(), "_inheriting", False)
-    return is_importing or process.parent_process() is not None
+    return process is not None and getattr(process.current_process(), "_inheriting", False)
+
+
+def _is_worker_process() -> bool:
+    process = sys.modules.get("multiprocessing.process")
+    return _is_worker_importing() or (process is not None and process.parent_process() is not None)
 
 
 def _may_use_petsc() -> bool:
@@ -91,4 +105,5 @@ def _may_use_petsc() -> bool:
 def _keep_interrupted_run() -> None:
     """After Ctrl-C Python ends itself by the signal, so the C library's exit handlers never run."""
     if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        _flush_output()
         _native.finalize_if_alone()

@@ -104,8 +104,7 @@ class _Registry(dict[str, Scope]):
             return self[getattr(function, "__qualname__", type(function).__qualname__)](function)
         if not isinstance(key, str):
             raise TypeError(f"a name must be a str, not {type(key).__name__}")
-        # A file's name may hold surrogates, which are no text to the report.
-        name = _native.Name(key.encode(errors="backslashreplace").decode(), self.kind is Stage)
+        name = _native.Name(key, self.kind is Stage)
         if name.text in self:
             return self[name.text]
         enter, leave = name.probes()

@@ -4,6 +4,7 @@ mod quick;
 mod records;
 mod run;
 mod scopes;
+mod text;
 
 #[pyo3::pymodule]
 mod _native {
@@ -12,9 +13,9 @@ mod _native {
         quick::cached,
         records::{Runs, load},
         run::{
-            drop_if_empty, expose_wrappers, finalize, finalize_if_alone, init_with, is_logging,
-            join_running_mpi, log_bytes, log_count, log_flops, pause, report, resume, set_metadata,
-            set_problem_size, start,
+            drop_if_empty, exit_if_mpi_started, expose_wrappers, finalize, finalize_if_alone,
+            init_with, is_logging, join_running_mpi, log_bytes, log_count, log_flops, pause,
+            report, resume, set_metadata, set_problem_size, start,
         },
         scopes::{Name, Resting},
     };

@@ -57,7 +57,7 @@ unsafe extern "C" fn probe<const IS_STAGE: bool, const OPENS: bool>(
     let _ = catch_unwind(|| match Label::numbered(kind, number) {
         Some(stage) if OPENS && IS_STAGE => stage.push(),
         Some(event) if OPENS => event.begin(),
-        label => _ = label.map(Label::end),
+        label => _ = label.map(|label| label.end(|| false)),
     });
     // SAFETY: as above.
     unsafe { ffi::Py_NewRef(ffi::Py_None()) }

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 
-use flopsheet::__private::{self, Label, LabelKind};
-use flopsheet::{Error, Options, Report};
+use flopsheet::{__private, Counter, Error, Options, Report};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 use crate::records::Loaded;
+use crate::text::text;
 
-fn refused(error: Error) -> PyErr {
+pub fn refused(error: Error) -> PyErr {
     PyValueError::new_err(error.to_string())
 }
 
@@ -60,6 +61,14 @@ pub fn finalize(py: Python) -> PyResult<Option<Loaded>> {
     loaded(py, flopsheet::finalize)
 }
 
+/// Python's own exit would wait in `MPI_Finalize` for ranks that go on, and they for this one.
+#[pyfunction]
+pub fn exit_if_mpi_started(status: i32) {
+    if __private::has_mpi_started() {
+        std::process::exit(status);
+    }
+}
+
 /// Writes the report now, where no other rank must take part.
 #[pyfunction]
 pub fn finalize_if_alone() {
@@ -72,8 +81,10 @@ pub fn finalize_if_alone() {
 #[pyfunction]
 pub fn drop_if_empty() {
     let is_empty = flopsheet::snapshot().is_some_and(|own| {
-        let is_idle = matches!(&own.profile.stages[..], [main] if main.events.is_empty());
-        is_idle && own.profile.totals.work.flops == 0.0 && own.run.mpi_library.is_none()
+        let (work, stages) = (&own.profile.totals.work, &own.profile.stages[..]);
+        let is_idle =
+            matches!(stages, [main] if main.events.is_empty() && main.counters.is_empty());
+        is_idle && work.flops + work.bytes == 0.0 && own.run.mpi_library.is_none()
     });
     if is_empty {
         __private::abandon();
@@ -97,8 +108,11 @@ pub fn log_bytes(amount: f64) {
 /// Adds to a count of the program's own, such as iterations, which is reduced like flops.
 #[pyfunction]
 #[pyo3(signature = (name, amount = 1.0))]
-pub fn log_count(name: &str, amount: f64) {
-    Label::new(LabelKind::Counter, name).add(amount);
+pub fn log_count(name: &Bound<PyString>, amount: f64) -> PyResult<()> {
+    if is_logging() {
+        Counter::named(&text(name)?).add(amount);
+    }
+    Ok(())
 }
 
 /// Stops the clock and all counting on this rank, until `resume`. Pauses nest.
@@ -121,7 +135,7 @@ pub fn set_problem_size(size: f64) {
 
 /// Notes something that later comparisons should show, such as the solver that was chosen.
 #[pyfunction]
-pub fn set_metadata(key: &str, value: &Bound<PyAny>) -> PyResult<()> {
-    flopsheet::set_metadata(key, value.str()?.to_string_lossy());
+pub fn set_metadata(key: &Bound<PyString>, value: &Bound<PyAny>) -> PyResult<()> {
+    flopsheet::set_metadata(text(key)?, text(&value.str()?)?);
     Ok(())
 }

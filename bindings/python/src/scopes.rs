@@ -3,8 +3,11 @@
 use flopsheet::__private::{self, Label, LabelKind};
 use flopsheet::{Class, Stage};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 use crate::quick;
+use crate::run::refused;
+use crate::text::text;
 
 /// The registered name of a stage or an event.
 #[pyclass(frozen, module = "flopsheet._native")]
@@ -16,9 +19,9 @@ pub struct Name {
 #[pymethods]
 impl Name {
     #[new]
-    fn new(text: &str, is_stage: bool) -> Self {
+    fn new(name: &Bound<PyString>, is_stage: bool) -> PyResult<Self> {
         let kind = if is_stage { LabelKind::Stage } else { LabelKind::Event };
-        Self { label: Label::new(kind, text), kind }
+        Ok(Self { label: Label::new(kind, &text(name)?), kind })
     }
 
     /// As given, unless the program has passed the limit on names.
@@ -40,12 +43,13 @@ impl Name {
         Stage::named(self.text()).set_visible(visible);
     }
 
-    fn set_class(&self, name: &str) {
-        Class::named(name).event(self.text());
+    fn set_class(&self, name: &Bound<PyString>) -> PyResult<()> {
+        Class::named(&text(name)?).event(self.text());
+        Ok(())
     }
 
-    fn set_collective(&self, py: Python, communicator: i32) {
-        py.detach(|| self.label.set_collective(communicator));
+    fn set_collective(&self, py: Python, communicator: i32) -> PyResult<()> {
+        py.detach(|| self.label.set_collective(communicator)).map_err(refused)
     }
 }
 
@@ -67,5 +71,10 @@ impl Resting {
 
     fn __exit__(&mut self, _kind: &Bound<PyAny>, _error: &Bound<PyAny>, _trace: &Bound<PyAny>) {
         self.0.rest();
+    }
+
+    /// Ends all that it holds, as dropping it does.
+    fn close(&mut self) {
+        *self = Self::default();
     }
 }

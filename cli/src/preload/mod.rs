@@ -6,13 +6,15 @@ mod library;
 mod program;
 
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::io::ErrorKind;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
+use flopsheet::__private::{RUN_FOLDER_VARIABLE, RUN_VARIABLE};
 use flopsheet::Options;
 
 use crate::output;
@@ -44,58 +46,83 @@ impl Run {
     /// Runs it. Returns only if the program could not be started.
     pub fn run(self) -> Result<ExitCode> {
         ensure!(cfg!(target_os = "linux"), "`run` needs Linux; link the program with the library");
-        let (options, command) = split(&self.words)?;
+        let Words { library, options, command } = split(&self.words)?;
         let [program, arguments @ ..] = command else { bail!("name a program after the options") };
-        let library = library::find(self.library)?;
+        let library = library::find(library.or(self.library))?;
         program::check_dynamic(program)?;
 
-        let mut line = b"--log-mpi-calls".to_vec();
-        for word in options {
-            line.push(b' ');
-            line.extend(shlex::bytes::try_quote(word.as_bytes())?.iter());
+        let mut preloads = library.into_os_string();
+        if let Some(others) = env::var_os("LD_PRELOAD").filter(|others| !others.is_empty()) {
+            preloads.extend([":".into(), others]);
         }
         let error = Command::new(program)
             .args(arguments)
-            .env("LD_PRELOAD", put_first(library.into(), ":", "LD_PRELOAD"))
-            .env(OPTIONS_VARIABLE, put_first(OsString::from_vec(line), " ", OPTIONS_VARIABLE))
-            .env(flopsheet::__private::RUN_VARIABLE, std::process::id().to_string())
+            .env("LD_PRELOAD", preloads)
+            .env(OPTIONS_VARIABLE, after_the_environments(&options)?)
+            .env(RUN_VARIABLE, std::process::id().to_string())
+            .env(RUN_FOLDER_VARIABLE, env::current_dir().unwrap_or_default())
             .exec();
 
-        let is_missing = error.kind() == std::io::ErrorKind::NotFound;
-        let is_here = is_missing && PathBuf::from(program).is_file() && !program::is_path(program);
-        let advice = if is_here { format!("; write ./{}", program.display()) } else { "".into() };
-        output::error(&format!("can't run {}: {error}{advice}", program.display()));
+        let (is_missing, shown) = (error.kind() == ErrorKind::NotFound, program.display());
+        let advice = if !is_missing {
+            String::new()
+        } else if Path::new(program).is_file() && !program::is_path(program) {
+            format!("; write ./{shown}")
+        } else if options.last().is_some_and(|&last| last == "--log-summary") {
+            format!("; if that is the report's file, write --log-summary={shown}")
+        } else {
+            String::new()
+        };
+        output::error(&format!("can't run {shown}: {error}{advice}"));
         // As a shell does.
         Ok(ExitCode::from(if is_missing { 127 } else { 126 }))
     }
 }
 
-/// Our options, and the command after them.
-fn split(words: &[OsString]) -> Result<(&[OsString], &[OsString])> {
-    let mut end = 0;
-    while let Some(word) = words.get(end).filter(|word| word.as_bytes().starts_with(b"-")) {
-        if word == "--" {
-            return Ok((&words[..end], &words[end + 1..]));
-        }
-        let is_option = |length: &usize| {
-            words.get(end..end + length).is_some_and(|words| Options::parse(words).is_ok())
-        };
-        // The longer is for a value that is a word of its own, as in `--log-every 60`.
-        let has_value = words.get(end + 1).is_some_and(|next| !next.as_bytes().starts_with(b"-"));
-        match (1..=1 + usize::from(has_value)).rfind(is_option) {
-            Some(length) => end += length,
-            None => drop(Options::parse([word])?),
-        }
-    }
-    Ok(words.split_at(end))
+/// All that clap leaves to us, which starts at the first word that it does not know.
+#[derive(Debug, Default)]
+struct Words<'a> {
+    library: Option<PathBuf>,
+    /// The library's options.
+    options: Vec<&'a OsString>,
+    command: &'a [OsString],
 }
 
-fn put_first(mut value: OsString, separator: &str, variable: &str) -> OsString {
-    if let Some(before) = env::var_os(variable).filter(|before| !before.is_empty()) {
-        value.push(separator);
-        value.push(before);
+fn split(words: &[OsString]) -> Result<Words<'_>> {
+    let is_dashed = |word: &OsString| word.as_bytes().starts_with(b"-");
+    let mut found = Words::default();
+    let mut rest = words;
+    loop {
+        rest = match rest {
+            [word, command @ ..] if word == "--" => return Ok(Words { command, ..found }),
+            [word, file, rest @ ..] if word == "--library" => {
+                found.library = Some(file.into());
+                rest
+            }
+            // A value may be a word of its own, as in `--log-every 60`.
+            [word, value, rest @ ..]
+                if !is_dashed(value) && Options::parse([word, value]).is_ok() =>
+            {
+                found.options.extend([word, value]);
+                rest
+            }
+            [word, rest @ ..] if is_dashed(word) => {
+                match word.as_bytes().strip_prefix(b"--library=") {
+                    Some(file) => found.library = Some(OsStr::from_bytes(file).into()),
+                    None => found.options.push(Options::parse([word]).map(|_| word)?),
+                }
+                rest
+            }
+            command => return Ok(Words { command, ..found }),
+        };
     }
-    value
+}
+
+/// Of two values for one option the later holds, so the command line's come last.
+fn after_the_environments(options: &[&OsString]) -> Result<OsString> {
+    let before = env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
+    let ours = shlex::bytes::try_join(options.iter().map(|word| word.as_bytes()))?;
+    Ok(OsString::from_vec([before.as_bytes().trim_ascii(), b"--log-mpi-calls", &ours].join(&b' ')))
 }
 
 #[cfg(test)]
@@ -104,7 +131,7 @@ mod tests {
 
     fn options_in(line: &str) -> Result<(usize, usize)> {
         let words: Vec<_> = line.split(' ').map(OsString::from).collect();
-        split(&words).map(|(options, command)| (options.len(), command.len()))
+        split(&words).map(|words| (words.options.len(), words.command.len()))
     }
 
     #[test]
@@ -114,6 +141,7 @@ mod tests {
         assert_eq!(options_in("--log-every 60 --log-per-rank app").unwrap(), (3, 1));
         assert_eq!(options_in("-log_view :out.txt app").unwrap(), (2, 1));
         assert_eq!(options_in("--log-local -- -odd-name").unwrap(), (1, 1));
+        assert_eq!(options_in("--log-local --library a.so --library=b.so app").unwrap(), (1, 1));
     }
 
     #[test]

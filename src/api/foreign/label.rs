@@ -2,11 +2,13 @@
 
 use once_cell::race::OnceRef;
 
+use crate::Error;
 use crate::api::{name, set_flag};
+use crate::copies::KINDS;
 use crate::record::Quantity;
-use crate::record::names::{Flag, Kind, Name};
+use crate::record::names::{Flag, Name};
 use crate::record::probe::{self, Leaf};
-use crate::session::command::Command;
+use crate::session::command::{Command, Reply};
 
 /// What a [`Label`] names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +32,7 @@ static NUMBERED: [[OnceRef<Name>; NUMBERS_OF_A_KIND]; 4] =
 impl LabelKind {
     /// Each kind has a range of its own, far from the small integers that stray variables hold.
     #[inline(always)]
-    const fn first_number(self) -> i32 {
+    pub const fn first_number(self) -> i32 {
         (self as i32 + 1) << 24
     }
 }
@@ -38,7 +40,7 @@ impl LabelKind {
 impl Label {
     /// The label of this kind and text, registered now if it is new.
     pub fn new(kind: LabelKind, text: &str) -> Self {
-        Self(name([Kind::Stage, Kind::Event, Kind::Class, Kind::Counter][kind as usize], text))
+        Self(name(KINDS[kind as usize], text))
     }
 
     /// Registers a name, and gives a number for [`numbered`](Self::numbered).
@@ -66,8 +68,14 @@ impl Label {
     }
 
     /// As `Event::set_collective`, for the communicator with this Fortran handle.
-    pub fn set_collective(self, communicator: i32) {
-        Command::SetCollective { event: self.0.text.to_owned(), communicator }.perform();
+    ///
+    /// # Errors
+    /// If MPI is not running, or does not know the handle.
+    pub fn set_collective(self, communicator: i32) -> Result<(), Error> {
+        match (Command::SetCollective { event: self.0.text.to_owned(), communicator }).perform() {
+            Reply::Refused(reason) => Err(Error::new(reason)),
+            _ => Ok(()),
+        }
     }
 
     /// Adds to a counter.

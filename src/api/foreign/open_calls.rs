@@ -120,27 +120,28 @@ impl Label {
         OPEN.with(|open| open.push(Call { name: Some(self.0), tag }));
     }
 
-    /// Ends this thread's latest call of the event, or push of the stage. If there is none, it
-    /// notes that for the report and gives `false`.
+    /// Ends this thread's latest call of the event, or push of the stage. If there is none, and
+    /// `end_elsewhere` finds none either, it notes that for the report and gives `false`.
     #[inline(always)]
-    pub fn end(self) -> bool {
-        end(|call| call.name == Some(self.0), || self.0.text)
+    pub fn end(self, end_elsewhere: impl FnOnce() -> bool) -> bool {
+        end(|call| call.name == Some(self.0)) || end_elsewhere() || unmatched(self.0.text)
     }
 }
 
 /// As [`Label::end`], for whichever stage this thread pushed last.
 pub fn end_latest_stage() -> bool {
-    end(|call| call.name.is_some_and(|name| name.kind == Kind::Stage), || "a stage")
+    end(|call| call.name.is_some_and(|name| name.kind == Kind::Stage)) || unmatched("a stage")
 }
 
 #[inline(always)]
-fn end(matches: impl Fn(Call) -> bool, what: impl FnOnce() -> &'static str) -> bool {
-    let call = OPEN.with(|open| open.remove(matches));
-    match call {
-        Some(call) => probe::end(call.tag),
-        None => note(NoticeKind::EndWithoutBegin, what()),
-    }
-    call.is_some()
+fn end(matches: impl Fn(Call) -> bool) -> bool {
+    OPEN.with(|open| open.remove(matches)).map(|call| probe::end(call.tag)).is_some()
+}
+
+#[cold]
+fn unmatched(name: &str) -> bool {
+    note(NoticeKind::EndWithoutBegin, name);
+    false
 }
 
 /// What a generator or a coroutine has open, kept off the clock while it waits.

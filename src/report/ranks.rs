@@ -89,7 +89,7 @@ pub struct Host {
     pub ranks: u32,
     /// How many of them the launcher called the first on this host.
     pub first_ranks: u32,
-    /// The threads that those ranks keep busy: for each, its workers, or else one.
+    /// The threads that those ranks keep busy at the same time, and at least one for each.
     pub busy_threads: u32,
     /// The cores that any of those ranks may run on, as a bit for each.
     pub core_mask: Vec<u32>,

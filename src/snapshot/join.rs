@@ -4,7 +4,7 @@
 //! move from thread to thread that is too short, and we can tell: wall time is at least the sum
 //! over the lanes, divided by the most calls that were ever open at once.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::record::tally::{Row, Rows, Tally};
 
@@ -22,17 +22,6 @@ pub(super) fn rows(mut rows: Rows, workers: &[Tally], mpi_takes_turns: bool) -> 
         busiest.make_wall_times(&mut rows.rows[at], mpi_takes_turns);
     }
     rows
-}
-
-/// The most workers that can have been at work together.
-pub(super) fn workers_at_once(workers: &[Tally]) -> u32 {
-    let active = workers.iter().filter(|tally| tally.has_logged());
-    let (uncounted, counted): (Vec<_>, Vec<_>) = active.partition(|tally| tally.works_uncounted);
-    let names = counted.iter().flat_map(|tally| &tally.outermost_counted);
-    let at_once =
-        FxHashSet::from_iter(names).into_iter().map(|name| name.most_at_once().unwrap_or(u32::MAX));
-    let in_counted = at_once.fold(0, u32::saturating_add);
-    uncounted.len() as u32 + in_counted.min(counted.len() as u32)
 }
 
 /// The greatest of each time over the lanes.

@@ -4,6 +4,7 @@
 
 mod join;
 mod profile;
+mod threads;
 
 use once_cell::sync::Lazy;
 
@@ -64,8 +65,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
             name: conversion.place.host,
             ranks: 1,
             first_ranks: setting.first_on_host.into(),
-            // The main thread usually waits while its workers run.
-            busy_threads: join::workers_at_once(&workers).max(1),
+            busy_threads: threads::busy(&workers, &profile.totals),
             core_mask: os::core_mask(),
         },
         measured: Measured {

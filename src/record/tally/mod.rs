@@ -29,8 +29,8 @@ pub(crate) struct Tally {
     pub probes: f64,
     /// The outermost stages and events whose overlap is counted.
     pub outermost_counted: FxHashSet<&'static Name>,
-    /// Whether it has done anything outside those.
-    pub works_uncounted: bool,
+    /// On a worker, the stages and events in which it has worked outside those.
+    pub works_uncounted_in: FxHashSet<&'static Name>,
 }
 
 impl Tally {
@@ -43,7 +43,7 @@ impl Tally {
             credited_calls: 0.0,
             probes: 0.0,
             outermost_counted: FxHashSet::with_hasher(FxBuildHasher),
-            works_uncounted: false,
+            works_uncounted_in: FxHashSet::with_hasher(FxBuildHasher),
         }
     }
 
@@ -63,7 +63,7 @@ impl Tally {
         let mut counted = Vec::with_capacity(nodes.len());
         for (&node, sums) in nodes.iter().zip(&sums) {
             let around = node.parent.get().and_then(|parent| counted[index(parent)]);
-            counted.push(around.or_else(|| self.note_outermost(node)));
+            counted.push(around.or_else(|| self.note_outermost(lane, node)));
             let position = match node.role() {
                 Role::Event => self.rows.position(node.home.get(), Some(node.name.get())),
                 _ => self.rows.position(node.stage.get(), None),
@@ -98,12 +98,14 @@ impl Tally {
     }
 
     /// For a node inside no call whose overlap is counted. Gives its name if it is such a call.
-    fn note_outermost(&mut self, node: &Node) -> Option<&'static Name> {
+    fn note_outermost(&mut self, lane: &Lane, node: &Node) -> Option<&'static Name> {
         let name =
             Some(node.name.get()).filter(|name| node.is_real() && name.most_at_once().is_some());
         self.outermost_counted.extend(name);
-        self.works_uncounted |=
-            name.is_none() && (node.is_real() || node.sums.iter().any(|sum| sum.total() > 0.0));
+        let works = || node.is_real() || node.sums.iter().any(|sum| sum.total() > 0.0);
+        if name.is_none() && !lane.is_main() && works() {
+            self.works_uncounted_in.insert(node.name.get());
+        }
         name
     }
 

@@ -19,6 +19,7 @@ tests![
     calls_that_take_turns_on_threads_add_up,
     calls_that_move_between_threads_keep_their_wall_time,
     short_calls_take_turns_as_the_call_around_them_does,
+    pools_that_take_turns_are_not_busy_together,
     a_thread_with_a_stage_stands_apart,
     short_lived_threads_reuse_their_lanes,
     thread_locals_may_log_as_they_are_dropped,
@@ -182,6 +183,18 @@ fn short_calls_take_turns_as_the_call_around_them_does(test: &Test) {
     });
     let milliseconds = |event| (1e6 * outcome.figures(MAIN, event)[1]).round() / 1e3;
     assert_eq!(["Solve", "Inside", "Alone"].map(milliseconds), [4.0, 4.0, 1.0]);
+}
+
+fn pools_that_take_turns_are_not_busy_together(test: &Test) {
+    let outcome = test.mocked(|| {
+        let workers: [_; 5] = crew();
+        for (event, pool) in [("Assemble", &workers[..2]), ("Solve", &workers[2..])] {
+            log_event!(Event::named(event));
+            pool.iter().for_each(|worker| worker.run(|| log_flops(1)));
+            spend(100);
+        }
+    });
+    assert_eq!(outcome.report().hosts.listed[0].busy_threads, 3);
 }
 
 fn a_thread_with_a_stage_stands_apart(test: &Test) {

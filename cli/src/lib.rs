@@ -16,7 +16,7 @@ mod html;
 pub mod input;
 mod nesting;
 mod output;
-pub mod preload;
+mod preload;
 pub mod run;
 pub mod show;
 pub mod study;

@@ -140,22 +140,22 @@ extern const struct flopsheet_inline_ {
 #else
 #define FLOPSHEET_INDEX_ ((unsigned)event_ - (2u << 24))
 #endif
-#define FLOPSHEET_IF_IDLE_(also) if (__builtin_expect(!*flopsheet_inline_v1.gate && also, 1))
 
+/* The gate and the mark share a test, which saves a branch. */
 #define FLOPSHEET_TURN_(call, from, to)                                                            \
   size_t thread_, at_ = FLOPSHEET_INDEX_;                                                          \
   struct flopsheet_row_ *row_;                                                                     \
   __asm__(FLOPSHEET_THREAD_ : "=r"(thread_));                                                      \
   row_ = &flopsheet_inline_v1.rows[thread_ / 4096 % 256];                                          \
-  FLOPSHEET_IF_IDLE_(at_ < sizeof row_->marks && row_->thread == thread_ &&                        \
-                     row_->marks[at_] == from) {                                                   \
+  if (__builtin_expect(at_ < sizeof row_->marks && row_->thread == thread_ &&                      \
+                       !(*flopsheet_inline_v1.gate | (row_->marks[at_] ^ from)), 1)) {             \
     row_->marks[at_] = to;                                                                         \
     return FLOPSHEET_OK;                                                                           \
   }                                                                                                \
   return flopsheet_inline_v1.call(event_)
 
 #define FLOPSHEET_ADD_(call)                                                                       \
-  FLOPSHEET_IF_IDLE_(1) return FLOPSHEET_OK;                                                       \
+  if (__builtin_expect(!*flopsheet_inline_v1.gate, 1)) return FLOPSHEET_OK;                        \
   return flopsheet_inline_v1.call(amount_)
 
 /* Such a body is only for inlining. The function's address is still the library's. */

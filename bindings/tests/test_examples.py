@@ -1,5 +1,6 @@
 """The examples, built as a user builds them, and the same scenarios from each language."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,14 @@ def test_a_c_program_linked_after_mpi_still_reduces():
     run("./a.out", "--log-summary=run.json", ranks=3)
     assert Report().sums("flops")["Time steps", "Diffuse"] == (300, 1_200_000)
     assert "mpi_unseen" in Report().notices
+
+
+@pytest.mark.parametrize("first", [[], ["-lmpich"]])
+def test_a_c_program_linked_with_another_mpi_is_refused(first):
+    run("mpicc.mpich", BINDINGS / "c/examples/heat.c", *first, *flags("flopsheet", "openmpi"))
+    refused = run("./a.out", "--log-summary", status=2)
+    assert re.search("uses the MPI in .*libmpich.so.*built for .*libmpi.so", refused.stderr)
+    assert refused.stdout == ""
 
 
 def without_times(report):

@@ -77,7 +77,8 @@ def follow(page, machine):
     return len(blocks)
 
 
-@pytest.mark.parametrize("page", ["c.md", "python.md", "unmodified-programs.md"])
+# Python first, while the wheel is still the last that was built.
+@pytest.mark.parametrize("page", ["python.md", "c.md", "unmodified-programs.md"])
 def test_a_page_works_as_written(page, machine):
     Path("bindings").symlink_to(BINDINGS)
     assert follow((BINDINGS.parent / "docs" / page).read_text(), machine) > 0

@@ -9,9 +9,9 @@ use std::sync::atomic::AtomicU8;
 pub use label::{Label, LabelKind};
 pub use open_calls::{Resting, end_latest_stage};
 
-#[cfg(wraps_mpi)]
-pub use crate::copies::preload::{check_one_mpi, expose_wrappers};
 pub use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, recorder_table};
+#[cfg(wraps_mpi)]
+pub use crate::copies::{libraries::check_one_mpi, preload::expose_wrappers};
 use crate::record::gate;
 use crate::report::NoticeKind;
 use crate::session::command::Command;
@@ -23,10 +23,16 @@ pub fn note(kind: NoticeKind, example: &str) {
 }
 
 /// Collective, if logging is on. Lets ranks reduce where MPI started out of this library's sight.
-pub fn join_running_mpi() {
+///
+/// # Errors
+/// If the program is linked with another MPI than ours. Logging then stops.
+pub fn join_running_mpi() -> Result<(), Error> {
     if is_logging() {
+        #[cfg(wraps_mpi)]
+        copies::libraries::check_linked_mpi().inspect_err(|_| abandon())?;
         Command::JoinRunningMpi.perform();
     }
+    Ok(())
 }
 
 /// Whether logging has started and not yet ended.

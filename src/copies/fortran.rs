@@ -7,7 +7,7 @@
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::preload::{base_name, libraries};
+use super::libraries::{self, base_name};
 use crate::os;
 
 static IS_REDIRECTED: AtomicBool = AtomicBool::new(false);
@@ -16,7 +16,7 @@ static IS_REDIRECTED: AtomicBool = AtomicBool::new(false);
 #[allow(dead_code)]
 pub(crate) fn is_unseen() -> bool {
     let is_loaded =
-        || os::has_symbol(c"ompi_send_f") || libraries().iter().any(|file| is_open_mpis(file));
+        || os::has_symbol(c"ompi_send_f") || libraries::all().iter().any(|file| is_open_mpis(file));
     !IS_REDIRECTED.load(Relaxed) && is_loaded()
 }
 
@@ -28,7 +28,7 @@ fn is_open_mpis(file: &CStr) -> bool {
 pub(super) fn redirect() {
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     {
-        use super::{imports::Imports, loaded, preload::is_mpi};
+        use super::{imports::Imports, libraries::is_mpi, loaded};
 
         let wrapper_of = |import: &CStr| {
             let name = Some(import).filter(|import| import.to_bytes().starts_with(b"PMPI_"))?;

@@ -10,6 +10,8 @@ mod find;
 pub(crate) mod fortran;
 #[cfg(all(wraps_mpi, target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod imports;
+#[cfg(wraps_mpi)]
+pub(crate) mod libraries;
 mod loaded;
 #[cfg(wraps_mpi)]
 pub(crate) mod preload;

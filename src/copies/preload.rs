@@ -1,13 +1,12 @@
 //! Wrapping the MPI calls of code that was not linked with us: under `flopsheet run`, and in Python.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
 use std::env;
-use std::ffi::{CStr, CString, OsStr};
+use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::libraries::{self, PROGRAM, check_linked_mpi, check_one_mpi, definer, is_mpi};
 use super::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen, fortran, loaded};
 use crate::api::foreign;
 use crate::record::lanes;
@@ -17,14 +16,13 @@ use crate::{Error, options, os};
 /// was loaded privately, as Python loads all modules.
 pub fn expose_wrappers() {
     let table = chosen();
-    // The program's own name is empty, and it leads to all that is global.
-    let is_settled = !table.has_mpi || definer(c"", c"MPI_Send").is_some();
+    let is_settled = !table.has_mpi || definer(PROGRAM, c"MPI_Send").is_some();
     let Some(ours) = loaded::file_of(table.address()).filter(|_| !is_settled) else { return };
     let calls_mpi_itself = |file: &CString| {
         let found = definer(file, c"MPI_Send");
         !is_mpi(file) && found.is_some() && found == definer(file, c"PMPI_Send")
     };
-    table.is_bypassed.store(libraries().iter().any(calls_mpi_itself), Relaxed);
+    table.is_bypassed.store(libraries::all().iter().any(calls_mpi_itself), Relaxed);
     table.is_exposed.store(loaded::reopen(ours, libc::RTLD_GLOBAL).is_some(), Relaxed);
 }
 
@@ -38,10 +36,13 @@ pub(crate) fn is_bypassed() -> bool {
 pub(crate) fn before_mpi_starts() {
     lanes::unobserved(fortran::redirect);
     let is_run = env::var_os(RUN_VARIABLE).is_some();
-    if !is_run && !chosen().is_exposed.load(Relaxed) {
-        return;
-    }
-    let started = check_one_mpi().and_then(|()| if is_run { start_for_run() } else { Ok(()) });
+    let started = if is_run {
+        check_one_mpi().and_then(|()| start_for_run())
+    } else if chosen().is_exposed.load(Relaxed) {
+        check_one_mpi()
+    } else {
+        check_linked_mpi()
+    };
     if is_run {
         leave_children_alone();
     }
@@ -91,49 +92,4 @@ fn leave_children_alone() {
             env::set_var("LD_PRELOAD", OsStr::from_bytes(&others.join(&b':')));
         }
     }
-}
-
-/// Refuses a process that holds another MPI than ours, whose handles we would misread.
-///
-/// # Errors
-/// With both libraries' names, if so.
-pub fn check_one_mpi() -> Result<(), Error> {
-    let mpi_behind = |file: &CStr| definer(file, c"PMPI_Get_library_version");
-    let mut all: BTreeSet<_> =
-        libraries().iter().filter(|file| is_mpi(file)).flat_map(|file| mpi_behind(file)).collect();
-    if all.len() < 2 {
-        return Ok(());
-    }
-    let ours = loaded::file_of(chosen().address()).and_then(mpi_behind);
-    let ours = ours.and_then(|ours| all.take(ours)).or_else(|| all.pop_last()).unwrap_or_default();
-    Err(Error::new(format!(
-        "this program uses the MPI in {}, but flopsheet's library was built for the one in {}; \
-         build it again with MPICC set to the program's mpicc",
-        all.first().copied().unwrap_or_default().to_string_lossy(),
-        ours.to_string_lossy(),
-    )))
-}
-
-pub(super) fn base_name(file: &CStr) -> Cow<'_, str> {
-    Path::new(OsStr::from_bytes(file.to_bytes())).file_name().unwrap_or_default().to_string_lossy()
-}
-
-/// Every MPI's libraries are named so, whether `libmpich`, `libmpi_cray` or `libmpi_mpifh`.
-pub(super) fn is_mpi(file: &CStr) -> bool {
-    base_name(file).starts_with("libmpi")
-}
-
-/// The first to define `symbol` of a library and those that it was linked with.
-fn definer(file: &CStr, symbol: &CStr) -> Option<&'static CStr> {
-    // SAFETY: the library is open, and the name is a C string.
-    loaded::file_of(unsafe { libc::dlsym(loaded::reopen(file, 0)?, symbol.as_ptr()) })
-}
-
-/// The files of all libraries in the process. Only Linux tells.
-pub(super) fn libraries() -> Vec<CString> {
-    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
-    let mut files = Vec::new();
-    #[cfg(target_os = "linux")]
-    loaded::each_object(&mut |object| files.push(object.file().into()));
-    files
 }

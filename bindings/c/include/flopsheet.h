@@ -113,7 +113,7 @@ typedef struct flopsheet_object {
 int flopsheet_object_create(flopsheet_class class_id, size_t bytes, flopsheet_object *object);
 int flopsheet_object_destroy(flopsheet_object *object);
 
-/* ---- Private: with logging off, an optimising compiler makes no call for the four hot probes ---- */
+/* ---- Private: with logging off, an optimised build makes no call for the hot probes ---- */
 
 #if defined(__GNUC__) && defined(__OPTIMIZE__) && defined(__linux__) && defined(__LP64__) &&       \
     (defined(__x86_64__) || defined(__aarch64__))

@@ -9,10 +9,10 @@ use flopsheet::{Error, Options};
 
 use crate::call::{Fault, Outcome, exports, refuse, text};
 
+/// Joins an MPI that is running out of our sight, and tells the cause of any failure.
 fn started<T>(result: Result<T, Error>) -> Result<T, Fault> {
-    let value = result.inspect_err(|error| say(&error.to_string())).or(Err(Fault::Option))?;
-    join_running_mpi();
-    Ok(value)
+    let joined = result.and_then(|value| join_running_mpi().map(|()| value));
+    joined.inspect_err(|error| say(&error.to_string())).or(Err(Fault::Option))
 }
 
 /// # Safety
@@ -70,8 +70,7 @@ exports! {
     }
 
     fn flopsheet_finalize() {
-        join_running_mpi();
-        done(|| drop(flopsheet::finalize()))
+        started(Ok(())).map(|()| drop(flopsheet::finalize()))
     }
 
     fn flopsheet_pause() {

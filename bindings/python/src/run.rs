@@ -42,8 +42,7 @@ pub fn join_running_mpi(py: Python) -> PyResult<()> {
     if is_logging() {
         __private::check_one_mpi().map_err(refused)?;
     }
-    py.detach(__private::join_running_mpi);
-    Ok(())
+    py.detach(__private::join_running_mpi).map_err(refused)
 }
 
 fn loaded(py: Python, make: fn() -> Option<Report>) -> PyResult<Option<Loaded>> {

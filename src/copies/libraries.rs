@@ -1,0 +1,74 @@
+//! The libraries in the process, and which MPI they hold.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::{chosen, loaded};
+use crate::Error;
+
+/// The program's own name is empty, and it leads to all that is global.
+pub(super) const PROGRAM: &CStr = c"";
+
+/// Refuses a process that holds another MPI than ours, whose handles we would misread.
+///
+/// # Errors
+/// With both libraries' names, if so.
+pub fn check_one_mpi() -> Result<(), Error> {
+    let mut all: BTreeSet<_> =
+        all().iter().filter(|file| is_mpi(file)).flat_map(|file| mpi_behind(file)).collect();
+    if all.len() < 2 {
+        return Ok(());
+    }
+    let ours =
+        our_mpi().and_then(|ours| all.take(ours)).or_else(|| all.pop_last()).unwrap_or_default();
+    Err(Error::new(format!(
+        "this program uses the MPI in {}, but flopsheet's library was built for the one in {}; \
+         build it again with MPICC set to the program's mpicc",
+        all.first().copied().unwrap_or_default().to_string_lossy(),
+        ours.to_string_lossy(),
+    )))
+}
+
+/// As [`check_one_mpi`], only where the loader has bound our own calls to another MPI. A program
+/// that links us may hold two on purpose, when one translates to the other.
+pub(crate) fn check_linked_mpi() -> Result<(), Error> {
+    match (mpi_behind(PROGRAM), our_mpi()) {
+        (Some(bound), Some(ours)) if bound != ours => check_one_mpi(),
+        _ => Ok(()),
+    }
+}
+
+fn our_mpi() -> Option<&'static CStr> {
+    loaded::file_of(chosen().address()).and_then(mpi_behind)
+}
+
+fn mpi_behind(file: &CStr) -> Option<&'static CStr> {
+    definer(file, c"PMPI_Get_library_version")
+}
+
+/// Every MPI's libraries are named so, whether `libmpich`, `libmpi_cray` or `libmpi_mpifh`.
+pub(super) fn is_mpi(file: &CStr) -> bool {
+    base_name(file).starts_with("libmpi")
+}
+
+pub(super) fn base_name(file: &CStr) -> Cow<'_, str> {
+    Path::new(OsStr::from_bytes(file.to_bytes())).file_name().unwrap_or_default().to_string_lossy()
+}
+
+/// The first to define `symbol` of a library and those that it was linked with.
+pub(super) fn definer(file: &CStr, symbol: &CStr) -> Option<&'static CStr> {
+    // SAFETY: the library is open, and the name is a C string.
+    loaded::file_of(unsafe { libc::dlsym(loaded::reopen(file, 0)?, symbol.as_ptr()) })
+}
+
+/// The files of all libraries in the process. Only Linux tells.
+pub(super) fn all() -> Vec<CString> {
+    #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
+    let mut files = Vec::new();
+    #[cfg(target_os = "linux")]
+    loaded::each_object(&mut |object| files.push(object.file().into()));
+    files
+}

@@ -56,11 +56,9 @@ pub(crate) fn before_mpi_starts() {
 
 /// Files are named from where `flopsheet run` was started, since a script may have moved on.
 fn start_for_run() -> Result<(), Error> {
-    // A program that has started logging itself has taken the same options.
-    if foreign::is_logging() {
-        return Ok(());
-    }
-    let folder = PathBuf::from(env::var_os(RUN_FOLDER_VARIABLE).unwrap_or_default());
+    // A program that has started logging itself has named the same files from its own folder.
+    let folder = env::var_os(RUN_FOLDER_VARIABLE).filter(|_| !foreign::is_logging());
+    let folder = PathBuf::from(folder.unwrap_or_default());
     let settings = options::from_words(std::iter::empty(), true).0.map(|mut settings| {
         let reports = settings.outputs.iter_mut().flat_map(|output| &mut output.file);
         reports.chain(&mut settings.trace).for_each(|file| *file = folder.join(&file).into());

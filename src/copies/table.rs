@@ -95,9 +95,8 @@ extern "C" fn add(measure: u8, whole: u64, real: f64) {
 unsafe extern "C" fn add_to_leaf(leaf: u8, name: usize, whole: u64, real: f64) -> bool {
     let leaf = [Leaf::Counter, Leaf::Created, Leaf::Destroyed].get(usize::from(leaf));
     // SAFETY: passed on to the caller.
-    leaf.is_some_and(|&leaf| {
-        probe::add_to_leaf(leaf, unsafe { name_at(name) }, Quantity::join(whole, real))
-    })
+    let name = unsafe { name_at(name) };
+    leaf.is_some_and(|&leaf| probe::add_to_leaf(leaf, name, Quantity::join(whole, real)))
 }
 
 unsafe extern "C" fn enter(path: *const [usize; 2], length: usize) -> Tag {

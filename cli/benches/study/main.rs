@@ -1,4 +1,4 @@
-//! Holds the triad of `flopsheet machine` against plain C, and times `flopsheet scale`.
+//! Holds the triad of `flopsheet machine` against plain C, and times the other commands.
 //!
 //! `cargo bench -p flopsheet-cli --bench study`. It fails if the triads differ by over 10%.
 
@@ -28,7 +28,7 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     std::env::set_current_dir(&folder)?;
     triad()?;
-    scale()
+    commands()
 }
 
 fn run(program: &str, arguments: &str) -> Result<String> {
@@ -69,23 +69,42 @@ fn triad() -> Result<()> {
     Ok(())
 }
 
-fn scale() -> Result<()> {
-    for (sizes, rank_counts, repeats) in [(2, 10, 1), (20, 50, 100)] {
-        let mut table = "ranks,size,time\n".to_owned();
-        for run in 0..sizes * rank_counts * repeats {
-            let (size, ranks) = (1000 * (1 + run % sizes), 8 * (1 + run / sizes % rank_counts));
-            let time = 2.0 + f64::from(size) / f64::from(ranks) + 0.01 * f64::from(ranks);
-            table += &format!("{ranks},{size},{}\n", time * (1.0 + 0.02 * f64::from(run).sin()));
-        }
-        std::fs::write("runs.csv", table)?;
-        for format in ["text", "html"] {
-            let start = Instant::now();
-            run(TOOL, &format!("scale runs.csv --format {format}"))?;
-            println!(
-                "scale, {} runs, {format}: {:.1?}",
-                sizes * rank_counts * repeats,
-                start.elapsed()
-            );
+/// Writes a table of timings, and gives the command that studies it.
+fn timings(sizes: u32, rank_counts: u32, repeats: u32) -> Result<String> {
+    let row = |run: u32| {
+        let (size, ranks) = (1000 + 37 * (run % sizes), 8 * (1 + run / sizes % rank_counts));
+        let time = 2.0 + f64::from(size) / f64::from(ranks) + 0.1 * f64::from(ranks);
+        format!("{ranks},{size},{}\n", time * (1.0 + 0.02 * f64::from(run).sin()))
+    };
+    let rows: String = (0..sizes * rank_counts * repeats).map(row).collect();
+    std::fs::write("runs.csv", format!("ranks,size,time\n{rows}"))?;
+    Ok("scale runs.csv".to_owned())
+}
+
+/// The same for a task graph.
+fn tasks(count: u32) -> Result<String> {
+    let rows: String =
+        (1..count).map(|task| format!("{task},2,{} {}\n", task / 2, task / 3)).collect();
+    std::fs::write("tasks.csv", format!("task,cost,after\n0,1,\n{rows}"))?;
+    Ok("model graph tasks.csv".to_owned())
+}
+
+fn commands() -> Result<()> {
+    type Prepare = fn(u32) -> Result<String>;
+    let jobs: [(&str, u32, Prepare); 5] = [
+        ("scale, series of 10 rank counts", 10, |series| timings(series, 10, 1)),
+        ("the same as a page", 10, |series| Ok(timings(series, 10, 1)? + " --format html")),
+        ("scale, rows at 10 points", 10_000, |rows| timings(1, 10, rows / 10)),
+        ("sweep, runs of true", 200, |runs| {
+            Ok(format!("sweep -o {runs} --size 1 --repeats {runs} -- true {{size}}"))
+        }),
+        ("model graph, tasks", 10_000, tasks),
+    ];
+    for (job, usual, prepare) in jobs {
+        for count in [usual, 10 * usual] {
+            let (command, start) = (prepare(count)?, Instant::now());
+            run(TOOL, &command)?;
+            println!("{job}: {count} in {:.1?}", start.elapsed());
         }
     }
     Ok(())

@@ -106,3 +106,13 @@ fn a_runs_own_csv_is_no_table_of_timings() {
     run.save(tool.path("run.csv")).unwrap();
     assert_says(&tool.error("scale run.csv --size 1"), "lists a run's events");
 }
+
+#[test]
+fn cells_that_slipped_and_rows_that_a_quote_took_in_are_refused() {
+    let error = |table| Scratch::with("t.txt", table).error("scale t.txt");
+    let spaced = "MPI ranks size time speedup\n1 1000 8 1\n2 1000 5 1.6\n";
+    assert_says(&error(spaced), "write each heading as one word");
+    let quoted = "ranks,size,time,note\n1,1,8\n2,1,5,\"slow\n4,1,3\n";
+    assert_says(&error(quoted), "line 3: a quote is never closed");
+    assert_eq!(column(&study(quoted.replace("slow", "slow\nnode\"")), "time"), [8.0, 5.0, 3.0]);
+}

@@ -50,38 +50,49 @@ impl Sheet {
     /// Reads the table headed by `columns`. `None` if there is no such header. `name` is for errors.
     pub fn read(name: &str, from: impl Read, columns: &[Column]) -> Result<Option<Self>> {
         let mut bytes = Vec::new();
-        let decoder = encoding_rs_io::DecodeReaderBytes::new(from);
-        decoder
-            .take(MOST_BYTES + 1)
-            .read_to_end(&mut bytes)
-            .with_context(|| format!("can't read {name}"))?;
+        let mut decoder = encoding_rs_io::DecodeReaderBytes::new(from).take(MOST_BYTES + 1);
+        decoder.read_to_end(&mut bytes).with_context(|| format!("can't read {name}"))?;
         let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let mut offset = 0;
+        let Some((mut sheet, body)) = Self::find_header(name, &text, columns) else {
+            return Ok(None);
+        };
+        let most = MOST_BYTES >> 20;
+        ensure!(
+            bytes.len() as u64 <= MOST_BYTES,
+            "{name} is over the limit of {most} MiB for a table"
+        );
+        let mut last = None;
+        let rows = split(body, sheet.separator, sheet.header.line + 1)
+            .inspect(|row| last = Some(row.line));
+        sheet.rows = rows.filter(|row| sheet.holds_data(row)).take(MOST_ROWS + 1).collect();
+        ensure!(sheet.rows.len() <= MOST_ROWS, "{name} is over the limit of {MOST_ROWS} rows");
+        // Such a cell takes in all the rows under it.
+        if let Some(line) = last {
+            let rest: Vec<_> = text.trim_end().lines().skip(line as usize - 1).collect();
+            let quotes: usize = rest.iter().map(|line| line.matches('"').count()).sum();
+            ensure!(
+                rest.len() <= 1 || quotes.is_multiple_of(2),
+                "{name}, line {line}: a quote is never closed"
+            );
+        }
+        Ok(Some(sheet))
+    }
+
+    /// The table with no rows yet, and the text under its header.
+    fn find_header<'a>(name: &str, text: &'a str, columns: &[Column]) -> Option<(Self, &'a str)> {
+        let mut body = text;
         for (line, content) in (1..).zip(text.split_inclusive('\n').take(MOST_TITLE_LINES)) {
-            offset += content.len();
+            body = &body[content.len()..];
             for separator in SEPARATORS {
                 let heading = content.trim_start_matches(['#', '\u{feff}']);
                 let Some(header) = split(heading, separator, line).next() else { continue };
-                let mut sheet = Self { name: name.to_owned(), separator, header, rows: Vec::new() };
+                let sheet = Self { name: name.to_owned(), separator, header, rows: Vec::new() };
                 if columns.iter().all(|column| !sheet.matching(column).is_empty()) {
-                    ensure!(
-                        bytes.len() as u64 <= MOST_BYTES,
-                        "{name} is over the limit of {} MiB for a table",
-                        MOST_BYTES >> 20
-                    );
-                    sheet.rows = split(&text[offset..], separator, line + 1)
-                        .filter(|row| sheet.holds_data(row))
-                        .take(MOST_ROWS + 1)
-                        .collect();
-                    ensure!(
-                        sheet.rows.len() <= MOST_ROWS,
-                        "{name} is over the limit of {MOST_ROWS} rows"
-                    );
-                    return Ok(Some(sheet));
+                    return Some((sheet, body));
                 }
             }
         }
-        Ok(None)
+        None
     }
 
     fn holds_data(&self, row: &Row) -> bool {
@@ -154,6 +165,26 @@ impl Sheet {
                 "{}: skipped as a note, since it holds no figures",
                 self.place(&note)
             ));
+        }
+    }
+
+    /// Refuses rows whose cells may have slipped from under their headings.
+    pub fn check_widths(&self) -> Result<()> {
+        let width = self.header.cells.len();
+        ensure!(
+            self.separator != b' '
+                || self.rows.is_empty()
+                || self.rows.iter().any(|row| row.cells.len() >= width),
+            "{}: no row has cells for all {width} headings; where spaces part the columns, write each heading as one word",
+            self.place(&self.header)
+        );
+        match self.rows.iter().find(|row| row.cells.len() > width) {
+            Some(row) => bail!(
+                "{}: {} cells under {width} headings; if a number holds the separator, put it in quotes",
+                self.place(row),
+                row.cells.len()
+            ),
+            None => Ok(()),
         }
     }
 

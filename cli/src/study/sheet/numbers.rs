@@ -1,6 +1,6 @@
 //! A column of numbers, with a decimal point or comma, grouped digits, and units of time.
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 
 use super::column::heading;
 use super::{Row, Sheet};
@@ -41,19 +41,6 @@ fn telling_mark(text: &str) -> Option<char> {
 }
 
 impl Sheet {
-    /// Refuses a row with more cells than the header, in which columns may have slipped.
-    pub fn check_widths(&self) -> Result<()> {
-        let width = self.header.cells.len();
-        match self.rows.iter().find(|row| row.cells.len() > width) {
-            Some(row) => bail!(
-                "{}: {} cells under {width} headings; if a number holds the separator, put it in quotes",
-                self.place(row),
-                row.cells.len()
-            ),
-            None => Ok(()),
-        }
-    }
-
     /// The numbers at `position`, one for each row.
     pub fn numbers(&self, position: usize) -> Result<Vec<f64>> {
         let mark = self.decimal_mark(position, false);

@@ -118,11 +118,13 @@ fn samples(sheet: &Sheet) -> Result<Vec<Sample>> {
 fn check_one_case(sheet: &Sheet, samples: &[Sample]) -> Result<()> {
     let mut order: Vec<_> = sheet.rows.iter().zip(samples).collect();
     order.sort_by_key(|(_, sample)| sample.point());
+    let repeated: Vec<_> =
+        order.chunk_by(|a, b| a.1.point() == b.1.point()).filter(|rows| rows.len() > 1).collect();
     let is_known = |&at: &usize| [TIME, REPEAT].iter().any(|column| sheet.is(at, column));
     for at in (0..sheet.header.cells.len()).filter(|at| !is_known(at)) {
         // For two values of the column, the ratio of their times at each point that has both.
         let mut ratios: HashMap<_, Vec<f64>> = HashMap::new();
-        for repeats in order.chunk_by(|a, b| a.1.point() == b.1.point()) {
+        for repeats in &repeated {
             let mut cases: Vec<_> =
                 repeats.iter().map(|(row, of)| (row.cell(at), of.time)).collect();
             cases.sort_by_key(|case| case.0);
@@ -137,7 +139,8 @@ fn check_one_case(sheet: &Sheet, samples: &[Sample]) -> Result<()> {
         }
         let differs = |ratios: &[f64]| {
             let beyond_noise = |sign: f64| ratios.iter().all(|ratio| sign * ratio > USUAL_NOISE);
-            ratios.len() > 1 && (beyond_noise(1.0) || beyond_noise(-1.0))
+            // A measured column, such as iterations, may part a few points by chance.
+            ratios.len() > (repeated.len() / 2).max(1) && (beyond_noise(1.0) || beyond_noise(-1.0))
         };
         if let Some((one, other)) =
             ratios.iter().filter(|each| differs(each.1)).map(|each| each.0).min()

@@ -62,7 +62,7 @@ impl Journal {
             csv::ReaderBuilder::new().comment(Some(b'#')).flexible(true).from_reader(&*text);
         ensure!(
             rows.byte_headers()?.iter().eq(HEADER.split(',').map(str::as_bytes)),
-            "{} must begin with the line {HEADER}",
+            "{} must begin with the line {HEADER}, since rows are added to it; save it so, with commas",
             empty.table.display()
         );
         let name = |row: csv::ByteRecord| String::from_utf8_lossy(&row[0]).trim().to_owned();

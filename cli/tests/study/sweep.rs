@@ -174,3 +174,11 @@ fn a_run_that_outlives_its_sweep_keeps_the_next_from_starting() {
     tool.write("done", "");
     assert_says(&error, "a run that one started");
 }
+
+#[test]
+fn a_sweeps_repeats_are_one_problem_however_slow_the_first_was() {
+    let rows = "ranks1-run1,1,,,9,\nranks1-run2,1,,,1,\n";
+    let tool =
+        Scratch::with("sweep.csv", format!("run,ranks,threads,size,time,flopsheet_report\n{rows}"));
+    assert_eq!(column(&tool.text("scale . --format csv"), "time"), [5.0]);
+}

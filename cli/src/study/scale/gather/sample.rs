@@ -13,7 +13,8 @@ pub struct Sample {
     pub threads: u32,
     pub size: Option<f64>,
     pub time: f64,
-    pub from_sweep: bool,
+    /// The table of the sweep that made it.
+    pub sweep: Option<String>,
     pub run: Option<Box<Run>>,
 }
 
@@ -35,13 +36,18 @@ impl Sample {
             size: run.about.problem_size,
             time: run.time().unwrap_or(0.0),
             run: Some(Box::new(run)),
-            from_sweep: false,
+            sweep: None,
         })
     }
 
     /// p: ranks × threads.
     pub fn workers(&self) -> f64 {
         f64::from(self.ranks) * f64::from(self.threads)
+    }
+
+    /// Whether one sweep made both, so that they ran one command.
+    pub fn shares_sweep(&self, other: &Self) -> bool {
+        self.sweep.is_some() && self.sweep == other.sweep
     }
 
     /// What repeats share. It sorts by size and then p, as the bits of positive numbers do.

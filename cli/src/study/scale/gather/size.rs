@@ -197,7 +197,7 @@ fn check_repeats(samples: &[Sample]) -> Result<()> {
         };
         let factor = factor.max(factor.recip());
         ensure!(
-            factor.is_nan() || factor <= most,
+            factor.is_nan() || factor <= most || sample.shares_sweep(first),
             "{} and {} have no problem size and the same ranks, but differ {} times in their {figure}, \
              so they are not one problem; {HOW}, or study each problem alone",
             first.label,

@@ -64,12 +64,17 @@ pub fn read(
     };
     let has_threads = filled(&sheet, &THREADS)?.is_some();
     let with_report = |(row, listed): (&Row, Sample)| match row.cell(report_at) {
-        "" => Ok(Sample { from_sweep: true, ..listed }),
+        "" => Ok(Sample { sweep: Some(name.to_owned()), ..listed }),
         file => {
             let last = reader.read(folder.join(file)).context(listed.label)?.pop();
             let own = Sample::of(last.context("the report is empty")?)?;
             let threads = if has_threads { listed.threads } else { own.threads };
-            Ok(Sample { size: own.size.or(listed.size), threads, from_sweep: true, ..own })
+            Ok(Sample {
+                size: own.size.or(listed.size),
+                threads,
+                sweep: Some(name.to_owned()),
+                ..own
+            })
         }
     };
     let samples: Vec<_> = sheet.rows.par_iter().zip(samples).map(with_report).collect();

@@ -43,7 +43,7 @@ pub fn drop_copies(samples: &mut Vec<Sample>, assumptions: &mut Vec<String>) {
 /// Threads count in p only where they vary.
 pub fn count_threads(samples: &mut [Sample], assumptions: &mut Vec<String>) {
     if samples.windows(2).any(|pair| pair[0].threads != pair[1].threads) {
-        let is_read = |sample: &Sample| sample.run.is_some() && !sample.from_sweep;
+        let is_read = |sample: &Sample| sample.run.is_some() && sample.sweep.is_none();
         let read = " They are counted from the logs; `sweep --threads` would know them exactly.";
         let read = if samples.iter().any(is_read) { read } else { "" };
         assumptions
@@ -56,7 +56,7 @@ pub fn count_threads(samples: &mut [Sample], assumptions: &mut Vec<String>) {
 /// A report counts only the threads that logged, so runs on different threads may pass for repeats.
 pub fn check_threads(samples: &[Sample]) -> Result<()> {
     let mut first_at = HashMap::new();
-    for sample in samples.iter().filter(|sample| !sample.from_sweep) {
+    for sample in samples.iter().filter(|sample| sample.sweep.is_none()) {
         let Some(cores) = sample.run.as_deref().and_then(cores_kept_busy) else { continue };
         let (label, first) = *first_at.entry(sample.point()).or_insert((&sample.label, cores));
         ensure!(
@@ -89,7 +89,7 @@ pub fn doubts(samples: &[Sample]) -> Vec<String> {
         ),
         doubt(is_crowded, "had more ranks or threads than cores, which no code scales on"),
         doubt(
-            |sample| sample.from_sweep && sample.run.is_none(),
+            |sample| sample.sweep.is_some() && sample.run.is_none(),
             "gave no report, so the time is the whole command's, launcher included",
         ),
     ];

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import BINDINGS, JSON, MAIN, STAGE, Report, flags, run
+from support import BINDINGS, JSON, MAIN, PYTHON, STAGE, Report, flags, run
 
 
 @pytest.fixture(params=["-O0", "-O2"])
@@ -30,12 +30,20 @@ def test_an_end_finds_its_begin_across_switches(calls):
     assert report.notices == {}
 
 
-@pytest.mark.parametrize("linking", ["-pie", "-no-pie", "-fPIC", "static"])
+@pytest.mark.parametrize("linking", ["-pie", "-no-pie", "-shared", "static"])
 def test_inline_probes_give_the_same_codes_and_figures(build, linking):
-    library = [linking, *flags("flopsheet", "serial")]
+    library = [
+        linking,
+        "-fno-pic" if linking == "-no-pie" else "-fPIC",
+        *flags("flopsheet", "serial"),
+    ]
     if linking == "static":
         library = [f"-I{STAGE}/serial/include", STAGE / "serial/lib/libflopsheet.a", "-lm"]
-    run(build("cc", "idle.c", "-O2", "-pthread", *library))
+    program = build("cc", "idle.c", "-O2", "-pthread", *library)
+    if linking == "-shared":  # Python's copy records, and the library's forwards to it.
+        run(PYTHON, "-c", f"import flopsheet, ctypes; ctypes.CDLL('{program}').main()")
+    else:
+        run(program)
     report = Report()
     assert report.sums("flops", "bytes") == {(MAIN, "E3"): (1, 1, 8), (MAIN, "E2"): (1, 100, 0)}
     assert report.total("flops") == 111

@@ -41,8 +41,13 @@ pub fn is_logging() -> bool {
 }
 
 /// Zero while this copy's probes have nothing to do, for a test that C compiles in.
-pub const fn gate() -> &'static AtomicU8 {
+pub const fn own_gate() -> &'static AtomicU8 {
     &gate::GATE
+}
+
+/// As [`own_gate`], of the copy that records, since one that forwards never rests.
+pub fn recorders_gate() -> &'static AtomicU8 {
+    copies::host().and_then(copies::Host::gate).unwrap_or(own_gate())
 }
 
 /// Whether MPI has started in this process, though it may have ended since.

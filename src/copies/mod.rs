@@ -17,9 +17,12 @@ mod loaded;
 pub(crate) mod preload;
 mod table;
 
+use std::ffi::c_void;
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
 use once_cell::race::OnceRef;
+use serde::de::DeserializeOwned;
 
 use crate::record::aside::Aside;
 use crate::record::names::{Kind, Name};
@@ -37,7 +40,7 @@ pub const RUN_FOLDER_VARIABLE: &str = "FLOPSHEET_RUN_FOLDER";
 pub(crate) const KINDS: [Kind; 4] = [Kind::Stage, Kind::Event, Kind::Class, Kind::Counter];
 
 /// This copy's table, for the shared library to export.
-pub fn recorder_table() -> *const std::ffi::c_void {
+pub fn recorder_table() -> *const c_void {
     OURS.address()
 }
 
@@ -139,16 +142,32 @@ impl Host {
     }
 
     pub fn perform(self, command: &Command) -> Reply {
-        unsafe extern "C" fn receive(reply: *mut Reply, json: *const u8, length: usize) {
+        self.ask(&serde_json::to_vec(command).unwrap_or_default()).unwrap_or(Reply::Nothing)
+    }
+
+    /// `None` from a host that does not know the question.
+    pub fn gate(self) -> Option<&'static AtomicU8> {
+        // SAFETY: the host gives the address of a static, and is never unloaded.
+        self.ask(table::ASK_GATE).map(|gate| unsafe { &*std::ptr::with_exposed_provenance(gate) })
+    }
+
+    fn ask<T: DeserializeOwned>(self, json: &[u8]) -> Option<T> {
+        unsafe extern "C" fn receive<T: DeserializeOwned>(
+            reply: *mut c_void,
+            json: *const u8,
+            length: usize,
+        ) {
             // SAFETY: the host passes back our pointer, with a slice of its own.
             unsafe {
-                *reply = serde_json::from_slice(std::slice::from_raw_parts(json, length))
-                    .unwrap_or(Reply::Nothing)
+                *reply.cast::<Option<T>>() =
+                    serde_json::from_slice(std::slice::from_raw_parts(json, length)).ok()
             };
         }
-        let (json, mut reply) = (serde_json::to_vec(command).unwrap_or_default(), Reply::Nothing);
-        // SAFETY: the pointer and length are the vector's, and `receive` gets the pointer to `reply`.
-        unsafe { (self.0.perform)(json.as_ptr(), json.len(), receive, &raw mut reply) };
+        let mut reply: Option<T> = None;
+        // SAFETY: the pointer and length are a slice's, and `receive` gets the pointer to `reply`.
+        unsafe {
+            (self.0.perform)(json.as_ptr(), json.len(), receive::<T>, (&raw mut reply).cast())
+        };
         reply
     }
 }

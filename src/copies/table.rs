@@ -13,8 +13,11 @@ use crate::session::command::{Command, Reply};
 
 pub(super) const VERSION: u32 = 1;
 
-/// Takes the caller's pointer, which the host never looks into, and a [`Reply`] as JSON.
-type Receive = unsafe extern "C" fn(*mut Reply, *const u8, usize);
+/// Asks for the address of the gate.
+pub(super) const ASK_GATE: &[u8] = b"\"Gate\"";
+
+/// Takes the caller's pointer, which the host never looks into, and the reply as JSON.
+type Receive = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 
 /// A name is passed as the address that `name` gave for it.
 #[repr(C)]
@@ -35,8 +38,8 @@ pub(super) struct Table {
     pub take_up: extern "C" fn(Aside),
     pub is_recording: extern "C" fn() -> bool,
     pub abandon: extern "C" fn(),
-    /// Takes a [`Command`] as JSON.
-    pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut Reply),
+    /// Takes a [`Command`] as JSON, or [`ASK_GATE`].
+    pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut c_void),
 }
 
 pub(super) static OURS: Table = Table {
@@ -126,12 +129,18 @@ extern "C" fn abandon() {
     gate::close();
 }
 
-unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut Reply) {
+unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut c_void) {
     // SAFETY: the caller passes the parts of a slice, and a function that takes its `place`.
     unsafe {
-        let command = serde_json::from_slice::<Command>(slice::from_raw_parts(json, length));
-        let reply = serde_json::to_vec(&command.map_or(Reply::Nothing, Command::perform))
-            .unwrap_or_default();
+        let json = slice::from_raw_parts(json, length);
+        let reply = if json == ASK_GATE {
+            serde_json::to_vec(&std::ptr::from_ref(&gate::GATE).expose_provenance())
+        } else {
+            serde_json::to_vec(
+                &serde_json::from_slice(json).map_or(Reply::Nothing, Command::perform),
+            )
+        };
+        let reply = reply.unwrap_or_default();
         receive(place, reply.as_ptr(), reply.len());
     }
 }

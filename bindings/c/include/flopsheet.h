@@ -125,7 +125,7 @@ struct flopsheet_row_ {
 };
 
 extern const struct flopsheet_inline_ {
-  const volatile unsigned char *gate; /* 0 while logging is off */
+  const volatile unsigned char *const *gate; /* 0 while logging is off */
   struct flopsheet_row_ *rows;
   int (*begin)(flopsheet_event), (*end)(flopsheet_event), (*flops)(double), (*bytes)(double);
 } flopsheet_inline_v1;
@@ -148,14 +148,14 @@ extern const struct flopsheet_inline_ {
   __asm__(FLOPSHEET_THREAD_ : "=r"(thread_));                                                      \
   row_ = &flopsheet_inline_v1.rows[thread_ / 4096 % 256];                                          \
   if (__builtin_expect(at_ < sizeof row_->marks && row_->thread == thread_ &&                      \
-                       !(*flopsheet_inline_v1.gate | (row_->marks[at_] ^ from)), 1)) {             \
+                       !(**flopsheet_inline_v1.gate | (row_->marks[at_] ^ from)), 1)) {            \
     row_->marks[at_] = to;                                                                         \
     return FLOPSHEET_OK;                                                                           \
   }                                                                                                \
   return flopsheet_inline_v1.call(event_)
 
 #define FLOPSHEET_ADD_(call)                                                                       \
-  if (__builtin_expect(!*flopsheet_inline_v1.gate, 1)) return FLOPSHEET_OK;                        \
+  if (__builtin_expect(!**flopsheet_inline_v1.gate, 1)) return FLOPSHEET_OK;                       \
   return flopsheet_inline_v1.call(amount_)
 
 /* Such a body is only for inlining. The function's address is still the library's. */

@@ -6,10 +6,11 @@
 //! call, a recursive one, a bad handle, or a thread whose row is another's.
 
 use std::ffi::c_int;
+use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize};
 
-use flopsheet::__private::{LabelKind, gate};
+use flopsheet::__private::{LabelKind, own_gate, recorders_gate};
 
 use crate::probes::{
     flopsheet_event_begin, flopsheet_event_end, flopsheet_log_bytes, flopsheet_log_flops,
@@ -30,10 +31,13 @@ struct Row {
 static ROWS: [Row; 256] =
     [const { Row { thread: AtomicUsize::new(0), marks: [const { AtomicU8::new(0) }; _] } }; _];
 
+/// Points to a byte that is zero while logging is off. It is our own copy's until the first begin.
+static GATE: AtomicPtr<AtomicU8> = AtomicPtr::new(ptr::from_ref(own_gate()).cast_mut());
+
 /// `flopsheet_inline_`. Programs are compiled against all of this file, so a change needs a new name.
 #[repr(C)]
 struct Inline {
-    gate: &'static AtomicU8,
+    gate: &'static AtomicPtr<AtomicU8>,
     rows: &'static [Row; 256],
     begin_and_end: [unsafe extern "C" fn(c_int) -> c_int; 2],
     flops_and_bytes: [unsafe extern "C" fn(f64) -> c_int; 2],
@@ -41,37 +45,46 @@ struct Inline {
 
 #[unsafe(export_name = "flopsheet_inline_v1")]
 static INLINE: Inline = Inline {
-    gate: gate(),
+    gate: &GATE,
     rows: &ROWS,
     begin_and_end: [flopsheet_event_begin, flopsheet_event_end],
     flops_and_bytes: [flopsheet_log_flops, flopsheet_log_bytes],
 };
 
-/// Lets the header take this thread's next calls of a registered event, if logging is off.
+/// Begins a call of a registered event, if logging is off and its mark is free, and says whether.
 #[inline(always)]
-pub fn prepare(event: c_int) {
-    if gate().load(Relaxed) == 0 {
-        turn(event, 0, READY);
+pub fn begin(event: c_int) -> bool {
+    // No lock, since the search allocates, and the program's allocator may begin an event.
+    static HAS_ASKED: AtomicBool = AtomicBool::new(false);
+    if !HAS_ASKED.load(Relaxed) && !HAS_ASKED.swap(true, Relaxed) {
+        GATE.store(ptr::from_ref(recorders_gate()).cast_mut(), Relaxed);
     }
+    is_off() && turn(event, OPEN).is_some()
 }
 
-/// Ends a call that the header began, and says whether there was one.
+/// Ends such a call, whether logging is on or off by now, and says whether there was one.
 #[inline(always)]
 pub fn end(event: c_int) -> bool {
-    turn(event, OPEN, READY).is_some()
+    turn(event, READY).is_some()
 }
 
-#[inline(never)]
-fn turn(event: c_int, from: u8, to: u8) -> Option<()> {
+#[inline(always)]
+pub fn is_off() -> bool {
+    // SAFETY: it is a static of ours or of the copy that records, which is never unloaded.
+    unsafe { &*GATE.load(Relaxed) }.load(Relaxed) == 0
+}
+
+#[inline(always)]
+fn turn(event: c_int, to: u8) -> Option<()> {
     let thread = thread_pointer()?;
     // Stacks lie an odd number of pages apart, for their guards, so threads get rows in turn.
     let row = &ROWS[thread / ROW_BYTES % ROWS.len()];
-    if row.thread.load(Relaxed) == 0 {
-        _ = row.thread.compare_exchange(0, thread, Relaxed, Relaxed);
+    if row.thread.load(Relaxed) != thread {
+        (row.thread.load(Relaxed) == 0).then_some(())?;
+        row.thread.compare_exchange(0, thread, Relaxed, Relaxed).ok()?;
     }
     let mark = row.marks.get((event - LabelKind::Event.first_number()) as usize)?;
-    (row.thread.load(Relaxed) == thread && mark.load(Relaxed) == from)
-        .then(|| mark.store(to, Relaxed))
+    ((mark.load(Relaxed) == OPEN) != (to == OPEN)).then(|| mark.store(to, Relaxed))
 }
 
 /// Unlike a thread-local variable, it costs a shared library no call.

@@ -24,13 +24,16 @@ fn ended(was_open: bool) -> Outcome {
 exports! {
     fn flopsheet_event_begin(event: c_int) as call {
         let label = label(LabelKind::Event, event, call)?;
-        idle::prepare(event);
-        label.begin();
+        if !idle::begin(event) {
+            label.begin();
+        }
         Ok(())
     }
 
     fn flopsheet_event_end(event: c_int) as call {
-        ended(label(LabelKind::Event, event, call)?.end(|| idle::end(event)))
+        let label = label(LabelKind::Event, event, call)?;
+        // A call that is being recorded began later than an idle one, and so ends first.
+        ended((idle::is_off() && idle::end(event)) || label.end(|| idle::end(event)))
     }
 
     fn flopsheet_stage_push(stage: c_int) as call {

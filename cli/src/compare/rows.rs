@@ -116,7 +116,7 @@ impl<'a> Rows<'a> {
             let outer = rows[..at]
                 .iter()
                 .filter_map(|row| row.1)
-                .filter(|&outer| nesting.contains(outer, inner));
+                .filter(|&outer| nesting.surely_contains(outer, inner));
             let time = |(_, event): &(&Stage, &Event)| event.work.time.largest().unwrap_or(0.0);
             rows[at].0.inside = outer
                 .min_by(|a, b| time(a).total_cmp(&time(b)))

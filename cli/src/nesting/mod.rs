@@ -76,6 +76,16 @@ impl<'a> Nesting<'a> {
         }
     }
 
+    /// As [`Self::contains`], but sure enough to be said: a tree or the shares show it, or `outer`
+    /// is known to call `inner` directly.
+    pub fn surely_contains(&self, outer: Row<'a>, inner: Row<'a>) -> bool {
+        let steps = || self.kind(outer)?.steps_to(self.kind(inner)?);
+        self.contains(outer, inner)
+            && (self.in_tree(outer, inner).is_some()
+                || must_overlap(outer, inner)
+                || steps() == Some(1))
+    }
+
     /// Whether the two may share seconds. It errs towards yes: where it says no, times can be added.
     pub fn may_overlap(&self, a: Row<'a>, b: Row<'a>) -> bool {
         if std::ptr::eq(a.1, b.1) {

@@ -64,7 +64,7 @@ type MachineColumn = (&'static str, fn(&HeldEvent) -> Option<String>);
 const MACHINE_COLUMNS: [MachineColumn; 9] = [
     ("roof", |held| Some(held.roof?.bound.name().to_owned())),
     ("roof_share", |held| Some(full(Some(held.roof?.share)))),
-    ("roof_reading", |held| Some(held.roof?.reading(held.rate?.bytes.is_some()).to_owned())),
+    ("roof_reading", |held| held.reading().map(str::to_owned)),
     ("bytes_assumed", |held| Some(held.rate?.bytes_assumed.to_string())),
     ("messages_should_take", |held| Some(full(Some(held.messages?.should_take)))),
     ("messages_took", |held| Some(full(held.messages?.took))),

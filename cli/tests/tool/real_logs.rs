@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use flopsheet_cli::compare::{Comparison, Repeats};
+use flopsheet_cli::compare::{Comparison, Repeats, Row};
 use flopsheet_cli::diagnose::Diagnosis;
 use flopsheet_cli::input;
 use flopsheet_cli::run::{Event, Run};
@@ -142,4 +142,23 @@ fn mesh_distribution_is_the_largest_change_in_the_convection_study() {
         ]
     );
     assert_eq!((comparison.stages.len(), comparison.renamed.len()), (3, 1));
+}
+
+#[test]
+fn an_event_is_not_said_to_be_inside_one_that_could_only_reach_it() {
+    let Some(folder) = real_logs() else { return };
+    let side = |ranks| {
+        let run = one(&folder, &format!("study-ice-sheet/grid16-ranks{ranks}.txt"));
+        Repeats::new(ranks, vec![run]).unwrap()
+    };
+    let comparison = Comparison::new(&side("0008"), &[side("0064")]);
+    let inside = |event: &str| {
+        let is_it = |row: &&Row| row.name() == format!("{event} in Full solve");
+        comparison.events.iter().find(is_it).unwrap().inside.as_deref()
+    };
+    assert_eq!(
+        [inside("SNESJacobianEval"), inside("PCApply")],
+        [Some("SNESSolve"), Some("KSPSolve")]
+    );
+    assert_ne!(inside("MatMult"), Some("SNESJacobianEval"));
 }

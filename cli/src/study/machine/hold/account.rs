@@ -15,7 +15,7 @@ impl Bound {
 
 impl RoofShare {
     /// What a share means, in a few words.
-    pub fn reading(&self, knows_bytes: bool) -> &'static str {
+    fn reading(&self, knows_bytes: bool) -> &'static str {
         match (self.bound, self.share) {
             _ if self.is_from_cache() => "from cache",
             (Bound::Flops, 1.05..) => "flops overcounted",

@@ -152,6 +152,21 @@ fn a_run_that_is_made_again_keeps_its_earlier_files_and_the_table_its_notes() {
 }
 
 #[test]
+fn a_table_that_a_spreadsheet_saved_again_resumes() {
+    let tool = Scratch::new();
+    let sweep = |repeats| format!("sweep --repeats {repeats} -- sh -c 'echo x >> count'");
+    tool.text(&sweep(2));
+    let written = tool.read("sweep/sweep.csv");
+    let rows = written.replace(',', ";").replace('.', ",").replace('\n', "\r\n");
+    let saved = format!("\u{feff}My sweep\r\n{rows}");
+    tool.write("sweep/sweep.csv", &saved);
+    tool.text(&sweep(3));
+    assert_eq!(tool.read("count"), "x\nx\nx\n");
+    assert!(tool.read("sweep/sweep.csv").starts_with(&(written + "ranks1-run3,1,")));
+    assert_eq!(tool.read("sweep/earlier/sweep.csv.1"), saved);
+}
+
+#[test]
 fn a_program_on_the_path_that_is_rebuilt_in_mid_sweep_stops_it() {
     let tool = Scratch::new();
     std::fs::create_dir(tool.path("bin")).unwrap();

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::identity::Identity;
-use super::launch::Outcome;
+use super::launch::{EARLIER, Outcome};
 use super::plan::Case;
-use crate::output::{self, number::full, save};
+use crate::output::{self, Table, number::full, save};
 use crate::study::scale::SWEEP_TABLE;
+use crate::study::sheet::{Column, Sheet};
 
 const IDENTITY_FILE: &str = ".command.json";
 const LOCK_FILE: &str = ".lock";
@@ -23,6 +24,8 @@ pub struct Journal {
     done: HashSet<String>,
     /// What the table lacks before a row can follow: its header, or the end of its last line.
     lead: String,
+    /// What must replace a table that was saved in another form, as by a spreadsheet.
+    restored: Option<String>,
 }
 
 /// A sweep's hold on its folder.
@@ -40,7 +43,8 @@ impl Journal {
     /// The journal in `folder`, which need not exist. Another command's is refused.
     pub fn read(folder: &Path, identity: &Identity) -> Result<Self> {
         let (name, table) = (folder.display(), folder.join(SWEEP_TABLE));
-        let empty = Self { table, done: HashSet::new(), lead: format!("{HEADER}\n") };
+        let empty =
+            Self { table, done: HashSet::new(), lead: format!("{HEADER}\n"), restored: None };
         let Some(saved) = read_if_there(&folder.join(IDENTITY_FILE))? else {
             let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
             let has_files = entries.any(|entry| entry.file_name() != LOCK_FILE);
@@ -58,17 +62,26 @@ impl Journal {
                 "{name} holds runs of {what}, which must not be mixed with these; give another `--output`"
             );
         }
-        let mut rows =
-            csv::ReaderBuilder::new().comment(Some(b'#')).flexible(true).from_reader(&*text);
-        ensure!(
-            rows.byte_headers()?.iter().eq(HEADER.split(',').map(str::as_bytes)),
-            "{} must begin with the line {HEADER}, since rows are added to it; save it so, with commas",
-            empty.table.display()
-        );
-        let name = |row: csv::ByteRecord| String::from_utf8_lossy(&row[0]).trim().to_owned();
+
+        let is_in_order = |sheet: &Sheet| {
+            HEADER
+                .split(',')
+                .enumerate()
+                .all(|(at, name)| sheet.header.cell(at).eq_ignore_ascii_case(name))
+        };
+        let sheet = Sheet::read(
+            &empty.table.display().to_string(),
+            &*text,
+            &[Column::named("run"), Column::named("time")],
+        )?;
+        let sheet = sheet
+            .filter(is_in_order)
+            .with_context(|| format!("{} has lost its header, {HEADER}", empty.table.display()))?;
+        let is_as_written = text.starts_with(format!("{HEADER}\n").as_bytes());
         Ok(Self {
-            done: rows.into_byte_records().flatten().map(name).collect(),
-            lead: if text.ends_with(b"\n") { "" } else { "\n" }.to_owned(),
+            done: sheet.rows.iter().map(|row| row.cell(0).to_owned()).collect(),
+            lead: if text.ends_with(b"\n") || !is_as_written { "" } else { "\n" }.to_owned(),
+            restored: (!is_as_written).then(|| as_written(sheet)).transpose()?,
             ..empty
         })
     }
@@ -79,8 +92,19 @@ impl Journal {
         Self::read(folder, identity)?;
         let lock = Lock::take(folder)?;
         let journal = Self::read(folder, identity)?;
+        if let Some(restored) = &journal.restored {
+            journal.keep_copy(&folder.join(EARLIER))?;
+            save::write(&journal.table, restored)?;
+        }
         save::write(&folder.join(IDENTITY_FILE), &output::json(identity)?)?;
         Ok((journal, lock))
+    }
+
+    fn keep_copy(&self, folder: &Path) -> Result<()> {
+        let mut names = (1..).map(|number| folder.join(format!("{SWEEP_TABLE}.{number}")));
+        let copy = names.find(|name| !name.exists()).expect("the names never end");
+        let copied = fs::create_dir_all(folder).and_then(|()| fs::copy(&self.table, &copy));
+        copied.map(drop).with_context(|| format!("can't write {}", copy.display()))
     }
 
     /// Whether `case` has finished.
@@ -108,6 +132,26 @@ impl Journal {
         self.lead.clear();
         Ok(())
     }
+}
+
+/// The table in the form that rows are added in, whatever separator and decimal mark it has now.
+fn as_written(mut sheet: Sheet) -> Result<String> {
+    sheet.drop_notes();
+    let has_sizes = sheet.rows.iter().any(|row| !row.cell(3).is_empty());
+    let sizes = if has_sizes { sheet.sizes(3)? } else { Vec::new() };
+    let mut table = Table::new(HEADER.split(','));
+    for (at, (row, seconds)) in sheet.rows.iter().zip(sheet.seconds(4)?).enumerate() {
+        let cell = |position| row.cell(position).to_owned();
+        table.row([
+            cell(0),
+            cell(1),
+            cell(2),
+            full(sizes.get(at).copied()),
+            full(Some(seconds)),
+            cell(5),
+        ]);
+    }
+    Ok(table.csv())
 }
 
 impl Lock {

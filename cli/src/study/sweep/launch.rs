@@ -16,7 +16,7 @@ use crate::run::Run;
 
 const OPTIONS: &str = "FLOPSHEET_OPTIONS";
 /// The folder for the files of runs that are made again.
-const EARLIER: &str = "earlier";
+pub const EARLIER: &str = "earlier";
 /// The ending of the first of the reports that ranks write where MPI doesn't join them.
 const LONE_RANK: &str = "rank0.json";
 

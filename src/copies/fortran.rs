@@ -13,7 +13,6 @@ use crate::os;
 static IS_REDIRECTED: AtomicBool = AtomicBool::new(false);
 
 /// Whether Open MPI's Fortran library is in the process, and its calls still go past us.
-#[allow(dead_code)]
 pub(crate) fn is_unseen() -> bool {
     let is_loaded =
         || os::has_symbol(c"ompi_send_f") || libraries::all().iter().any(|file| is_open_mpis(file));

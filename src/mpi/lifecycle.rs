@@ -218,8 +218,3 @@ pub(crate) fn end_job_at_early_exit() {
     // SAFETY: the handler is never unloaded.
     unsafe { libc::atexit(exiting) };
 }
-
-/// Open MPI's Fortran library calls the `PMPI_` functions directly. MPICH's calls ours.
-pub(crate) fn has_unwrapped_fortran() -> bool {
-    os::has_symbol(c"ompi_send_f")
-}

@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
 pub(crate) use exchange::{can_reduce, reduce_and_write, reduce_so_far};
 pub(crate) use lifecycle::{
-    end_job_at_early_exit, has_unwrapped_fortran, join_running, leave_unfinalized, was_initialized,
+    end_job_at_early_exit, join_running, leave_unfinalized, was_initialized,
 };
 pub(crate) use sync::set_collective;
 

@@ -99,7 +99,7 @@ fn coverage(world: Option<&World>) -> (bool, Option<NoticeKind>) {
     if world.map_or_else(crate::mpi::was_initialized, is_unseen) {
         return (false, Some(NoticeKind::MpiUnseen));
     }
-    (true, crate::mpi::has_unwrapped_fortran().then_some(NoticeKind::FortranUnseen))
+    (true, crate::copies::fortran::is_unseen().then_some(NoticeKind::FortranUnseen))
 }
 
 #[cfg(not(wraps_mpi))]

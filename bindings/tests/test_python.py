@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import JSON, MAIN, PYTHON, Report, play, rows, run
+from support import JSON, MAIN, PYTHON, TOOL, Report, play, rows, run
 
 # So that the wheel's environment finds pandas and mypy.
 WITH_TOOLS = {"PYTHONPATH": site.getsitepackages()[0]}
@@ -136,9 +136,11 @@ def test_load_gives_pandas_the_columns_of_the_csv():
         assert table.flop.tolist() == [2e6, 2e6, 6.35e6]
         assert table.groupby("event")["count"].sum().to_dict() == {"MatMult": 276}
         assert table.sync_time.dtype == float
+        print(",".join(flopsheet.load("run.json")[0]))
     """
     before = Path("run.json").read_text()
-    play(script, env={**WITH_TOOLS, "FLOPSHEET_OPTIONS": JSON})
+    keys = play(script, env={**WITH_TOOLS, "FLOPSHEET_OPTIONS": JSON}).stdout
+    assert run(TOOL, "show", "--format=csv", "run.json").stdout.split()[0] == keys.strip()
     assert Path("run.json").read_text() == before, "reading a report must not replace it"
 
 

@@ -146,6 +146,23 @@ def test_fortran_is_counted(build, mpi, module):
     assert Report().notices == {}
 
 
+def test_a_hardened_fortran_library_is_counted_in_a_linked_program():
+    """Such a library's imports are read-only, as on Fedora."""
+    Path("mpifort.c").write_text(
+        "#include <mpi.h>\nvoid send_(void) { PMPI_Sendrecv_replace((int[1]){0}, 1, MPI_INT, "
+        "0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE); }"
+    )
+    Path("main.c").write_text(
+        "#include <flopsheet.h>\n#include <mpi.h>\nvoid send_(void);\nint main(void) "
+        "{ MPI_Init(0, 0); flopsheet_init(0, 0); send_(); return MPI_Finalize(); }"
+    )
+    hardened = ["-shared", "-fPIC", "-fno-plt", "-Wl,-z,relro,-z,now"]
+    run("mpicc.openmpi", *hardened, "mpifort.c", "-o", "libmpifort.so")
+    run("mpicc.openmpi", "main.c", *flags("flopsheet"), "./libmpifort.so")
+    run("./a.out", JSON)
+    assert (Report().total("messages"), Report().total("message_bytes")) == (1, 4)
+
+
 def test_fortran_that_is_loaded_too_late_is_said_to_be_unseen():
     script = "from mpi4py import MPI; import ctypes; ctypes.CDLL('libmpi_mpifh.so.40')"
     table = run(TOOL, "run", f"{JSON},-", PYTHON, "-c", script).stdout

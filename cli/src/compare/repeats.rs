@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::Side;
 use crate::output::number::plural;
-use crate::run::Run;
+use crate::run::{Run, copies};
 
 /// One or more runs of the same job.
 #[derive(Clone, Debug)]
@@ -32,19 +32,14 @@ impl Repeats {
                 plural(ranks as usize, "rank")
             );
         }
-        let (all, mut kept, mut remarks) = (runs.len(), Vec::<Run>::new(), Vec::new());
+        let (all, mut remarks) = (runs.len(), Vec::new());
         // Folded stacks have means where the others have maxima, and would pass for noise.
         let has_max = |run: &Run| run.totals.time.max.is_some();
         let any_has_max = runs.iter().any(has_max);
-        // Of two forms of a run, the later snapshot and then the fuller source is kept.
-        let worth = |run: &Run| (!run.is_partial(), run.report.is_some(), run.about.date.is_some());
-        for run in runs.into_iter().filter(|run| has_max(run) || !any_has_max) {
-            match kept.iter_mut().find(|other| run.is_same_run(other)) {
-                Some(other) if worth(&run) > worth(other) => *other = run,
-                Some(_) => {}
-                None => kept.push(run),
-            }
-        }
+        let mut kept = runs;
+        kept.retain(|run| has_max(run) || !any_has_max);
+        let mut is_original = copies::originals(&Vec::from_iter(&kept)).into_iter();
+        kept.retain(|_| is_original.next() == Some(true));
         if kept.len() < all {
             let left_out = plural(all - kept.len(), "run");
             remarks.push(format!("{left_out} in {label} left out, as a copy of another or for lack of the run's totals."));

@@ -5,7 +5,7 @@
 
 mod about;
 mod calls;
-mod copies;
+pub(crate) mod copies;
 mod figure;
 mod rows;
 pub(crate) mod warnings;

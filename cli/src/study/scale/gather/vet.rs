@@ -6,32 +6,19 @@ use anyhow::{Result, ensure};
 
 use super::Sample;
 use crate::output::number::{plural, short};
-use crate::run::Run;
+use crate::run::{Run, copies};
 use crate::study::machine::cores_kept_busy;
 
 /// One run given twice, as JSON and as text or in two folders, is no repeat: it would narrow the
 /// error bars. Of two copies the fuller is kept.
 pub fn drop_copies(samples: &mut Vec<Sample>, assumptions: &mut Vec<String>) {
-    /// A copy's time differs by no more than a table's rounding.
-    const NEAR: f64 = 1.001;
-    let mut order: Vec<_> = (0..samples.len()).collect();
-    let has_report = |at: usize| samples[at].run.as_ref().is_some_and(|run| run.report.is_some());
-    order.sort_by_key(|&at| !has_report(at));
-    let (mut names, mut by_time) = (HashSet::new(), HashMap::<_, Vec<&Run>>::new());
-    let mut is_new = vec![true; samples.len()];
-    for at in order {
-        let Sample { label, ranks, time, run, .. } = &samples[at];
-        let Some(run) = run.as_deref() else {
-            is_new[at] = names.insert(label);
-            continue;
-        };
-        let step = time.max(f64::MIN_POSITIVE).log(NEAR) as i32;
-        let mut near =
-            (step - 1..=step + 1).filter_map(|step| by_time.get(&(ranks, step))).flatten();
-        let has_new_id = run.about.id.as_ref().is_none_or(|id| names.insert(id));
-        is_new[at] = has_new_id && !near.any(|other| run.is_same_run(other));
-        by_time.entry((ranks, step)).or_default().extend(is_new[at].then_some(run));
-    }
+    let runs: Vec<_> = samples.iter().filter_map(|sample| sample.run.as_deref()).collect();
+    let (mut originals, mut labels) = (copies::originals(&runs).into_iter(), HashSet::new());
+    let is_new = samples.iter().map(|sample| match sample.run {
+        Some(_) => originals.next() == Some(true),
+        None => labels.insert(&sample.label),
+    });
+    let is_new: Vec<_> = is_new.collect();
     let copies = is_new.iter().filter(|is_new| !**is_new).count();
     if copies > 0 {
         let mut is_new = is_new.into_iter();

@@ -86,6 +86,20 @@ pub fn spreadsheet(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// A word as a shell would take it, since people copy a report's command to run the job again.
+///
+/// ```
+/// use flopsheet::render::escape::shell_word;
+/// assert_eq!(["--size=8", "a b"].map(shell_word), ["--size=8", "'a b'"]);
+/// ```
+pub fn shell_word(word: &str) -> Cow<'_, str> {
+    let plain = |c: char| c.is_alphanumeric() || "-_=+./:,@%".contains(c);
+    if !word.is_empty() && word.chars().all(plain) {
+        return word.into();
+    }
+    shlex::try_quote(word).unwrap_or(word.into())
+}
+
 /// Controls, white space other than a plain space, and marks that hide or reorder text.
 fn is_unseen(c: char) -> bool {
     c.is_control()

@@ -61,3 +61,13 @@ pub struct Costs {
     /// An empty message between ranks 0 and 1, one way.
     pub empty_message: Option<f64>,
 }
+
+impl RunInfo {
+    /// When it started, in UTC and in the form of RFC 3339.
+    pub fn date(&self) -> String {
+        /// The end of the year 9999, past which a date can't be written.
+        const LAST: u64 = 253_402_300_799;
+        let since_epoch = std::time::Duration::from_secs(self.started.min(LAST));
+        humantime::format_rfc3339_seconds(std::time::UNIX_EPOCH + since_epoch).to_string()
+    }
+}

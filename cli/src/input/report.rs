@@ -1,7 +1,5 @@
 //! A report of flopsheet's as a run.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use flopsheet::Report;
 use flopsheet::report::{self, CallKind, EventRow, MAIN_STAGE, StageRow, Stat};
 
@@ -17,7 +15,7 @@ pub fn run_of_report(report: Report) -> Run {
     let costs = &report.costs;
     let mut warnings = why_partial(&report);
     warnings.extend(report.doubts().iter().map(ToString::to_string));
-    warnings.extend(report.notices.iter().map(ToString::to_string));
+    warnings.extend(report.notices_as_text());
     let mut run = Run {
         about: about(&report),
         ranks: Some(report.ranks),
@@ -70,10 +68,7 @@ fn why_partial(report: &Report) -> Vec<String> {
 }
 
 fn about(report: &Report) -> About {
-    /// The end of the year 9999, past which a date can't be written.
-    const LAST_DATE: u64 = 253_402_300_799;
     let info = &report.run;
-    let started = UNIX_EPOCH + Duration::from_secs(info.started.min(LAST_DATE));
     let build = [
         ("CPU", Some(&info.cpu)),
         ("MPI", info.mpi_library.as_ref()),
@@ -86,7 +81,7 @@ fn about(report: &Report) -> About {
         id: Some(info.id.clone()).filter(|id| !id.is_empty()),
         program: Some(info.program.clone()),
         host: report.hosts.listed.first().map(|host| host.name.clone()),
-        date: Some(humantime::format_rfc3339_seconds(started).to_string()),
+        date: Some(info.date()),
         version: Some(format!("flopsheet {}", info.version)),
         threads: Some(report.profile.totals.threads.max as u32),
         debug_build: Some(info.debug_build),

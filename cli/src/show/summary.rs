@@ -42,11 +42,7 @@ pub fn command_line(run: &Run) -> Option<String> {
     let options = || options.filter(|word| !word.is_empty()).cloned().collect();
     let arguments = about.arguments.clone().unwrap_or_else(options);
     let words = [about.program.as_ref()?].into_iter().chain(&arguments);
-    Some(words.map(|word| quoted(word)).collect::<Vec<_>>().join(" "))
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain =
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_=+./:,@%[]".contains(c));
-    shlex::try_quote(word).ok().filter(|_| !is_plain).map_or_else(|| word.to_owned(), Into::into)
+    Some(
+        words.map(|word| flopsheet::render::escape::shell_word(word)).collect::<Vec<_>>().join(" "),
+    )
 }

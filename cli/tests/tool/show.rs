@@ -195,10 +195,10 @@ fn the_command_is_shown_as_it_was_given() {
 fn anonymizing_finds_addresses_remote_paths_and_other_ranks_hosts() {
     let mut own = report(&[1.0, 3.0].map(|seconds| vec![work("Step", 1.0, seconds, 0.0)]));
     let arguments = [
-        ("--from=vault9:/data/x", "--from=[path]"),
+        ("--from=vault9:/data/x", "'--from=[path]'"),
         ("--peers=10.1.2.3,10.1.2.4:80;b", "'--peers=[address],[address]:80;b'"),
         ("--at=(192.168.0.7)", "'--at=([address])'"),
-        ("--bind=[2001:db8::7]:80", "--bind=[[address]]:80"),
+        ("--bind=[2001:db8::7]:80", "'--bind=[[address]]:80'"),
         ("--in=my data/old run.h5", "'--in=my [path]'"),
         ("--levels=1.2.3.4.5", "--levels=1.2.3.4.5"),
         ("-log_view=::ascii_csv", "-log_view=::ascii_csv"),

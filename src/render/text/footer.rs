@@ -7,8 +7,7 @@ use crate::report::Report;
 
 pub(super) fn write(report: &Report, out: &mut String) {
     sentences(out, "Reasons to distrust this run", report.doubts().iter().map(ToString::to_string));
-    let notices = report.notices.iter().map(ToString::to_string);
-    sentences(out, "Notices", notices.chain(credited(report)).chain(paused(report)));
+    sentences(out, "Notices", report.notices_as_text());
 
     let costs = &report.costs;
     let measured = [
@@ -25,6 +24,13 @@ pub(super) fn write(report: &Report, out: &mut String) {
         measured.collect::<Vec<_>>().join(", "),
         100.0 * report.profiler_share()
     ));
+}
+
+impl Report {
+    /// The sentences under `Notices`: what was repaired, left out, credited or paused.
+    pub fn notices_as_text(&self) -> impl Iterator<Item = String> {
+        self.notices.iter().map(ToString::to_string).chain(credited(self)).chain(paused(self))
+    }
 }
 
 fn credited(report: &Report) -> Option<String> {

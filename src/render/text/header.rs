@@ -1,13 +1,8 @@
 //! What was run, where, and how it was built.
 
-use std::time::{Duration, UNIX_EPOCH};
-
 use super::counted;
 use crate::render::escape;
 use crate::report::Report;
-
-/// The end of the year 9999, past which a date can't be written.
-const LAST_DATE: u64 = 253_402_300_799;
 
 const DEBUG_BANNER: &str = "
 #####################################################################
@@ -26,10 +21,10 @@ pub(super) fn write(report: &Report, out: &mut String) {
         out.push_str(format!("{label:9} {}", escape::line(text)).trim_end());
         out.push('\n');
     };
-    let words = std::iter::once(&run.program).chain(&run.arguments).map(|word| quoted(word));
+    let words =
+        std::iter::once(&run.program).chain(&run.arguments).map(|word| escape::shell_word(word));
     line("Program:", &words.collect::<Vec<_>>().join(" "));
-    let started = UNIX_EPOCH + Duration::from_secs(run.started.min(LAST_DATE));
-    line("Started:", &humantime::format_rfc3339_seconds(started).to_string());
+    line("Started:", &run.date());
     line("Ranks:", &format!("{}, with {}", report.ranks, threads(report)));
     line("Hosts:", &hosts(report));
     line("CPU:", &format!("{}; clock: {}", run.cpu, run.clock));
@@ -44,15 +39,6 @@ pub(super) fn write(report: &Report, out: &mut String) {
     if run.debug_build {
         out.push_str(DEBUG_BANNER);
     }
-}
-
-/// A word as a shell would take it, since people copy this line to run the job again.
-fn quoted(word: &str) -> String {
-    let plain = |c: char| c.is_alphanumeric() || "-_=+./:,@%".contains(c);
-    if !word.is_empty() && word.chars().all(plain) {
-        return word.to_owned();
-    }
-    shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into)
 }
 
 fn threads(report: &Report) -> String {

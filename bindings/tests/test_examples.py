@@ -53,6 +53,27 @@ def test_a_c_program_linked_with_another_mpi_is_refused(first):
     assert refused.stdout == ""
 
 
+@pytest.mark.parametrize("mpi", ["openmpi", "mpich"])
+def test_a_communicator_that_mpi_would_refuse_does_not_end_the_job(mpi):
+    Path("mark.c").write_text("""
+        #include <assert.h>
+        #include <flopsheet.h>
+        #include <mpi.h>
+        int main(void) {
+          flopsheet_event event;
+          flopsheet_event_register("A", FLOPSHEET_NO_CLASS, &event);
+          assert(flopsheet_event_set_collective(event, 0) == FLOPSHEET_ERROR_HANDLE);
+          MPI_Init(0, 0);
+          MPI_Fint world = MPI_Comm_c2f(MPI_COMM_WORLD), none = MPI_Comm_c2f(MPI_COMM_NULL);
+          assert(flopsheet_event_set_collective(event, world) == FLOPSHEET_OK);
+          assert(flopsheet_event_set_collective(event, none) == FLOPSHEET_OK);
+          MPI_Finalize();
+          assert(flopsheet_event_set_collective(event, world) == FLOPSHEET_ERROR_HANDLE);
+        }""")
+    run(f"mpicc.{mpi}", "mark.c", *flags("flopsheet", mpi))
+    run("./a.out")
+
+
 def without_times(report):
     figures = ("flops", "messages", "message_bytes", "reductions")
     return {

@@ -190,7 +190,7 @@ pub(crate) fn was_initialized() -> bool {
     ask(ffi::PMPI_Initialized)
 }
 
-fn was_finalized() -> bool {
+pub(super) fn was_finalized() -> bool {
     ask(ffi::PMPI_Finalized)
 }
 

@@ -24,7 +24,7 @@ pub(crate) use exchange::{can_reduce, reduce_and_write, reduce_so_far};
 pub(crate) use lifecycle::{
     end_job_at_early_exit, join_running, leave_unfinalized, was_initialized,
 };
-pub(crate) use sync::set_collective;
+pub(crate) use sync::{fault_of_communicator, set_collective};
 
 /// Grows whenever a handle may have come to mean something else.
 static EPOCH: AtomicU64 = AtomicU64::new(1);

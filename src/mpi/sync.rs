@@ -9,6 +9,7 @@ use parking_lot::RwLock;
 use super::channel::Channel;
 use super::communicators::{Attribute, free_value, shape};
 use super::effects::{synchronising, synchronising_function};
+use super::lifecycle::{was_finalized, was_initialized};
 use crate::record::gate;
 use crate::record::mpi_call::{BARRIER, Effect};
 use crate::record::names::{Flag, Name};
@@ -17,6 +18,16 @@ use crate::session::with_state;
 /// By the event's id. These outlive the program's communicators, as the marks do.
 static CHANNELS: RwLock<BTreeMap<u32, Channel>> = RwLock::new(BTreeMap::new());
 
+/// Why a handle from C or Python must not be passed to MPI, which would end the job.
+pub(crate) fn fault_of_communicator(communicator: i32) -> Option<&'static str> {
+    if !was_initialized() || was_finalized() {
+        return Some("MPI is not running; mark the event between its start and its end");
+    }
+    // SAFETY: MPI is running. Open MPI gives a null pointer for a number that it does not know.
+    let is_unknown = unsafe { ffi::RSMPI_Comm_f2c(communicator).0 as usize == 0 };
+    is_unknown.then_some("MPI knows no such communicator")
+}
+
 /// Collective over the communicator with this Fortran handle.
 pub(crate) fn set_collective(event: &'static Name, communicator: i32) {
     static BESIDE: Lazy<Attribute> = Lazy::new(|| Attribute::new(free_value::<Channel>));
@@ -24,7 +35,7 @@ pub(crate) fn set_collective(event: &'static Name, communicator: i32) {
     // SAFETY: the handle is of a communicator that the program holds, and the key holds channels.
     let channel = unsafe {
         let comm = ffi::RSMPI_Comm_f2c(communicator);
-        if local || shape(comm).is_inter {
+        if local || comm == ffi::RSMPI_COMM_NULL || shape(comm).is_inter {
             return;
         }
         // A barrier on only some ranks would hang, so all must want it.

@@ -107,6 +107,12 @@ impl Command {
             }
             Self::Start { settings, reads_arguments } => start::start(settings, reads_arguments)
                 .map_or_else(|error| Reply::Refused(error.to_string()), |()| Reply::Nothing),
+            #[cfg(wraps_mpi)]
+            Self::SetCollective { communicator, .. }
+                if let Some(fault) = crate::mpi::fault_of_communicator(communicator) =>
+            {
+                Reply::Refused(fault.into())
+            }
             change => {
                 change.apply();
                 Reply::Nothing

@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use super::cells::MaybeLink;
 use super::clock::{self, Source};
 use super::gate::{self, CLOSED, QUICK};
 use super::names::{Kind, MAIN, Name};
@@ -147,7 +148,10 @@ pub(crate) fn measure_costs() -> (f64, f64) {
         return (0.0, 0.0); // Real seconds would mean nothing beside its own.
     }
     let detail = lanes::all().next().map(|main| main.detail).unwrap_or_default();
-    let lane = Lane::new(None, detail, clock::now());
+    // Nodes are never freed, and a leak checker must still find a way to these.
+    static SCRATCH: MaybeLink<Lane> = MaybeLink::new();
+    let lane = &*Box::leak(Box::new(Lane::new(None, detail, clock::now())));
+    SCRATCH.set(Some(lane));
     let is_quick = matches!(source, Source::Counter) && detail == Detail::default();
     let event = || match is_quick.then(|| lane.try_begin(MAIN.key(), clock::quick)).flatten() {
         Some(tag) => _ = lane.try_end(tag, clock::quick),

@@ -57,8 +57,10 @@ fn write(own: &Capture, folder: &Path, path: &Path) -> io::Result<()> {
         Ok(()) => {
             let text = folder.to_string_lossy();
             let word = shlex::try_quote(&text).unwrap_or_default();
+            let until =
+                if own.job.ends_in_snapshots { "" } else { ", until the run ends normally" };
             os::say(&format!(
-                "each rank saves its profile in a folder; read it with: flopsheet show {word}"
+                "each rank saves its profile in a folder{until}; read it with: flopsheet show {word}"
             ));
         }
         Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),

@@ -8,7 +8,7 @@ use crate::options::Settings;
 use crate::record::names::{Flag, Kind, Name};
 use crate::record::{gate, heap, lanes, notices, probe};
 use crate::report::{NoticeKind, Report, Snapshot, StageRow};
-use crate::{copies, snapshot};
+use crate::{copies, rescue, snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Command {
@@ -79,6 +79,10 @@ impl Command {
             report.map_or(Reply::Nothing, |report| Reply::Report(report.into()))
         };
         match self {
+            // What a forked child has is its parent's, locks and MPI included.
+            Self::Report(_) | Self::Snapshot | Self::Stage { .. } if rescue::is_forked_child() => {
+                Reply::Nothing
+            }
             Self::Scopes => {
                 let scopes = probe::scopes().into_iter();
                 Reply::Scopes(

@@ -318,7 +318,7 @@ fn a_forked_child_writes_nothing(test: &Test) {
         flopsheet::init();
         let ends: [fn(); 3] = [
             || {},
-            || assert!(flopsheet::finalize().is_none()),
+            || assert!(flopsheet::report().or_else(flopsheet::finalize).is_none()),
             || _ = unsafe { libc::raise(SIGTERM) },
         ];
         for (end, expected) in ends.into_iter().zip([0, 0, SIGTERM]) {

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
+use std::time::Duration;
 
 use flopsheet::{
     Allocator, Class, Counter, Event, Options, Stage, log_event, log_flops, log_stage,
@@ -121,6 +122,14 @@ pub fn threads(_: &[String]) {
         &busy,
     );
     beside(&|| timed("following"), &busy);
+
+    // One long call keeps the mean high enough for the overlap of all the others to be counted.
+    let counted = || {
+        log_event!("Turns", thread::sleep(Duration::from_millis(600)));
+        let calls = || repeat(|| log_event!("Turns", log_flops(flops)));
+        print_pair("counted", "floor", 5, calls, || repeat(|| clocked(|| {})));
+    };
+    beside(&counted, &|| {});
 }
 
 /// `EVENTS`: asking for one event's figures in mid-run.

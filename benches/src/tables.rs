@@ -63,6 +63,7 @@ pub fn probes() {
     beside_floor("Two threads, one in a stage of its own", &threads, "apart", None);
     beside_floor("Two threads, one in a context", &threads, "context", None);
     beside_floor("Two threads, one following the other's events", &threads, "following", None);
+    beside_floor("A worker's event whose overlap is counted", &threads, "counted", None);
     let timeline = ours(&["probes", "timeline"], 1, 3);
     beside_floor("One event, `--log-trace`", &timeline, "one", None);
     beside_floor("The same, with the timeline full", &timeline, "full", None);

@@ -187,3 +187,16 @@ fn a_last_figure_that_may_have_been_broken_in_two_is_unknown() {
     let work = run.stages[0].event("Work").unwrap();
     assert_eq!((work.work.time.max, work.mflops, run.notes.len()), (Some(3.0), None, 1));
 }
+
+/// This text and the library's `fixtures/v1/report.json` were saved from one run.
+#[test]
+fn the_text_of_the_first_version_opens_whole() {
+    let run = read(include_str!("../fixtures/own-v1.txt"));
+    let json =
+        crate::read_path(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/v1/report.json"));
+    assert_eq!((&run.notes, run.events().count()), (&Vec::new(), json.events().count()));
+    for ((_, found), (_, saved)) in run.events().zip(json.events()) {
+        assert_eq!(found.name, saved.name);
+        assert_near(found.work.time.max, saved.work.time.max.unwrap(), 1e-4);
+    }
+}

@@ -77,8 +77,12 @@ pub fn error(message: &str) {
 
 fn complain(style: Style, kind: &str, message: &str) {
     let lines: Vec<_> = message.lines().map(safe::terminal).collect();
+    // In one piece, since many ranks may say it at once.
+    let text = format!("{}: {}\n", paint(style, kind), lines.join("\n"));
+    let is_plain = anstream::stderr().current_choice() == anstream::ColorChoice::Never;
+    let text = if is_plain { anstream::adapter::strip_str(&text).to_string() } else { text };
     // With standard error closed there is nobody left to tell.
-    let _ = writeln!(anstream::stderr(), "{}: {}", paint(style, kind), lines.join("\n"));
+    let _ = std::io::stderr().write_all(text.as_bytes());
 }
 
 /// `value` as indented JSON, with a final newline.

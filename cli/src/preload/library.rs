@@ -61,7 +61,12 @@ impl Library {
         let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) };
         if handle.is_null() {
             // SAFETY: after a failure, `dlerror` gives a C string.
-            bail!("can't load {}", unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy());
+            let cause = unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy();
+            ensure!(
+                !(cfg!(feature = "mpi") && cause.contains("MPI_")),
+                "can't load {cause}; this tool links another MPI, so install it without feature `mpi`"
+            );
+            bail!("can't load {cause}");
         }
         Ok(Self(handle))
     }

@@ -78,8 +78,9 @@ pub(super) const fn synchronising_function(name: &str) -> u32 {
     at as u32
 }
 
-/// A blocking collective that no rank leaves before all have entered, if it has `bytes`. The
-/// standard promises that only of a barrier. The others need data from every rank.
+/// A blocking collective that no rank leaves before all have entered, if it has `bytes`. MPI 4.1
+/// requires that within one group, where no count or type is empty (its summary of the semantics,
+/// remarks 4 and 18).
 #[inline]
 pub(super) unsafe fn synchronising(
     function: u32,

@@ -18,10 +18,23 @@ fn main() {
     for setting in ["PROFILE", "OPT_LEVEL"] {
         println!("cargo::rustc-env=FLOPSHEET_{setting}={}", env::var(setting).unwrap_or_default());
     }
-    println!("cargo::rustc-check-cfg=cfg(wraps_mpi, {})", MPI_PARTS.map(|part| part.0).join(", "));
+    println!(
+        "cargo::rustc-check-cfg=cfg(wraps_mpi, redirects, {})",
+        MPI_PARTS.map(|part| part.0).join(", ")
+    );
+    let target = |what| env::var(format!("CARGO_CFG_TARGET_{what}")).unwrap_or_default();
+    // Where we know how a loaded library finds the functions that it imports.
+    if target("OS") == "linux"
+        && ["x86_64", "aarch64"].contains(&&*target("ARCH"))
+        && target("POINTER_WIDTH") == "64"
+    {
+        println!("cargo::rustc-cfg=redirects");
+    }
     #[cfg(all(feature = "mpi", not(feature = "off")))]
     {
         println!("cargo::rustc-cfg=wraps_mpi");
+        // rsmpi is built anew for this, which is how the C library's Makefile changes the MPI.
+        println!("cargo::rerun-if-env-changed=CFLAGS");
         let headers = mpi_headers().unwrap_or_default();
         for (part, _) in MPI_PARTS.iter().filter(|(_, function)| headers.contains(function)) {
             println!("cargo::rustc-cfg={part}");

@@ -29,6 +29,7 @@ compile_error!("flopsheet needs a Unix system; on Windows, use WSL");
 mod api;
 mod copies;
 mod error;
+mod loader;
 #[cfg(wraps_mpi)]
 mod mpi;
 mod options;
@@ -84,6 +85,7 @@ pub use report::Report;
 pub mod __private {
     pub use crate::api::foreign::*;
     pub use crate::api::macros::{CallSite, EventName, StageName};
+    pub use crate::os::float::without_float_traps;
     pub use crate::os::machine::{cpu_model, proc_field};
     pub use crate::session::launcher::launched_ranks;
     pub use crate::{log_event, log_stage};

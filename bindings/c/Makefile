@@ -35,12 +35,14 @@ all:
 	$(fill) packaging/config.cmake.in > "$(built)/flopsheet-config.cmake"
 	$(fill) packaging/version.cmake.in > "$(built)/flopsheet-config-version.cmake"
 
+# A program built for gprof has its own __gmon_start__, so ours is made weak.
 # Under sudo there is seldom a cargo, so `make && sudo make install` installs what was built.
 is_built_for_us = $(if $(shell command -v "$(CARGO)"),,$(wildcard $(built)/flopsheet.pc))
 install: $(if $(is_built_for_us),,all)
 	install -d "$(DESTDIR)$(prefix)/include" "$(libdir)/pkgconfig" "$(libdir)/cmake/flopsheet"
 	install -m 644 include/flopsheet.h "$(DESTDIR)$(prefix)/include"
 	install -m 644 "$(built)/libflopsheet_c.a" "$(libdir)/libflopsheet.a"
+	-$(if $(system_libs),objcopy --weaken-symbol=__gmon_start__ "$(libdir)/libflopsheet.a")
 	install -m 755 "$(built)/libflopsheet_c.$(suffix)" "$(libdir)/$(shared)"
 	ln -sf $(shared) "$(libdir)/libflopsheet.$(suffix)"
 	install -m 644 "$(built)/flopsheet.pc" "$(libdir)/pkgconfig"

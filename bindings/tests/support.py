@@ -27,13 +27,14 @@ ENVIRONMENT = {
 }
 
 
-def run(*words, ranks=None, mpi="openmpi", status=0, env=None, seconds=60):
-    """Runs a command to its end, in the time limit, and checks its exit status."""
+def run(*words, ranks=None, mpi="openmpi", status=0, env=None, seconds=60, cwd=None):
+    """Runs a command to its end, in the time limit, and checks its exit status unless that is None."""
     launcher = [f"mpirun.{mpi}", "-n", ranks] if ranks else []
     command = [str(word) for word in [*launcher, *words]]
     with subprocess.Popen(
         command,
         env={**ENVIRONMENT, **(env or {})},
+        cwd=cwd,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -45,7 +46,7 @@ def run(*words, ranks=None, mpi="openmpi", status=0, env=None, seconds=60):
         except subprocess.TimeoutExpired:
             os.killpg(process.pid, signal.SIGKILL)
             raise
-    assert process.returncode == status, f"{shlex.join(command)}\n{out}\n{err}"
+    assert status in (None, process.returncode), f"{shlex.join(command)}\n{out}\n{err}"
     return subprocess.CompletedProcess(command, process.returncode, out, err)
 
 

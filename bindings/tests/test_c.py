@@ -101,7 +101,7 @@ def test_options_from_code(calls):
 
 
 def test_init_takes_only_our_options(calls):
-    words = ["a", "--log-exclude", "a", JSON, "--log-level=2", "", "--", "--log-sync"]
+    words = ["a", "--log-exclude=a", JSON, "--log-level=2", "", "--", "--log-sync"]
     assert run(calls, "echo", *words).stdout == "a\n--log-level=2\n\n--\n--log-sync\n"
 
 
@@ -126,4 +126,5 @@ def test_scope_guards(build, standard):
 def test_the_header_declares_what_the_library_exports():
     declared = re.findall(r"(flopsheet_\w+)\(", (BINDINGS / "c/include/flopsheet.h").read_text())
     symbols = run("nm", "-D", "--defined-only", STAGE / "serial/lib/libflopsheet.so").stdout
-    assert set(re.findall(r"T (\w+)", symbols)) == {*declared, "flopsheet_recorder_v1"}
+    for_the_loader = ["flopsheet_recorder_v1", "__gmon_start__"]
+    assert set(re.findall(r"T (\w+)", symbols)) == {*declared, *for_the_loader}

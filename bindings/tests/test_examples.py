@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import BINDINGS, MAIN, PROGRAMS, PYTHON, STAGE, Report, flags, rows, run
+from support import BINDINGS, JSON, MAIN, PROGRAMS, PYTHON, STAGE, Report, flags, rows, run
 
 ORACLE = BINDINGS.parents[1] / "shared/oracle"
 
@@ -61,6 +61,7 @@ def test_a_communicator_that_mpi_would_refuse_does_not_end_the_job(mpi):
         #include <mpi.h>
         int main(void) {
           flopsheet_event event;
+          flopsheet_init(0, 0);
           flopsheet_event_register("A", FLOPSHEET_NO_CLASS, &event);
           assert(flopsheet_event_set_collective(event, 0) == FLOPSHEET_ERROR_HANDLE);
           MPI_Init(0, 0);
@@ -71,7 +72,7 @@ def test_a_communicator_that_mpi_would_refuse_does_not_end_the_job(mpi):
           assert(flopsheet_event_set_collective(event, world) == FLOPSHEET_ERROR_HANDLE);
         }""")
     run(f"mpicc.{mpi}", "mark.c", *flags("flopsheet", mpi))
-    run("./a.out")
+    run("./a.out", JSON)
 
 
 def without_times(report):

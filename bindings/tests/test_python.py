@@ -45,7 +45,8 @@ def test_our_options_leave_the_arguments():
     script = "import sys; print(sys.argv[1:], flopsheet.is_logging())"
     assert play(script, "-n", JSON, "--log-level=2").stdout == "['-n', '--log-level=2'] True\n"
     assert play(script).stdout == "[] False\n"
-    assert "--log-every=x: give a number" in play(script, "--log-every=x", status=2).stderr
+    assert play(script, "--log-every", "100").stdout == "['--log-every', '100'] False\n"
+    assert "--log-every=x: give a number" in play(script, JSON, "--log-every=x", status=2).stderr
 
 
 def test_petsc4py_keeps_its_option():

@@ -163,11 +163,20 @@ def test_a_hardened_fortran_library_is_counted_in_a_linked_program():
     assert (Report().total("messages"), Report().total("message_bytes")) == (1, 4)
 
 
-def test_fortran_that_is_loaded_too_late_is_said_to_be_unseen():
-    script = "from mpi4py import MPI; import ctypes; ctypes.CDLL('libmpi_mpifh.so.40')"
-    table = run(TOOL, "run", f"{JSON},-", PYTHON, "-c", script).stdout
-    assert list(Report().notices) == ["fortran_unseen"]
-    assert re.search(r"^MPI Msg Count: +n/a", table, re.MULTILINE)
+def test_fortran_that_is_loaded_after_mpi_has_started_is_counted():
+    """A library is known by what it imports. Its name differs between MPIs and their versions."""
+    Path("late.c").write_text(
+        "#include <mpi.h>\nvoid mpi_send_(void) { PMPI_Sendrecv_replace((int[1]){0}, 1, MPI_INT, "
+        "0, 0, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE); }"
+    )
+    run("mpicc.openmpi", "-shared", "-fPIC", "late.c", "-o", "late.so")
+    script = "from mpi4py import MPI; import ctypes; ctypes.CDLL('./late.so').mpi_send_()"
+    for words in (
+        [TOOL, "run", PYTHON, "-c", script],
+        [PYTHON, "-c", f"import flopsheet; {script}"],
+    ):
+        run(*words, env={"FLOPSHEET_OPTIONS": JSON})
+        assert (Report().total("messages"), Report().notices) == (1, {})
 
 
 @pytest.mark.parametrize("preconditioner", ["bjacobi", "gamg"])

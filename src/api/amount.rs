@@ -62,7 +62,7 @@ pub fn log_bytes(bytes: impl Amount) {
 pub struct Counter(&'static Name);
 
 impl Counter {
-    /// The counter of this name. It is looked up under a lock, so keep the handle out of hot loops.
+    /// The counter of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
         Self(name(Kind::Counter, text))

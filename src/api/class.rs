@@ -33,7 +33,7 @@ pub struct Object {
 }
 
 impl Class {
-    /// The class of this name. It is looked up under a lock, so keep the handle out of hot loops.
+    /// The class of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
         Self(name(Kind::Class, text))

@@ -31,7 +31,7 @@ pub struct Event(pub(super) &'static Name);
 pub struct EventGuard(pub(super) Open);
 
 impl Event {
-    /// The event of this name. It is looked up under a lock, so keep the handle out of hot loops.
+    /// The event of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
         Self(name(Kind::Event, text))
@@ -58,13 +58,14 @@ impl Event {
     /// Says that all ranks of `communicator` begin this event together. Under `--log-sync` a
     /// barrier then runs before each call, even on a rank where the event is switched off.
     ///
-    /// Collective over `communicator`. Call it after `init`. A later mark replaces this one, so an
-    /// operation that runs on two communicators needs two events.
+    /// Collective over `communicator`. Call it after `init`. An event that is marked on two
+    /// different groups of ranks gets no barrier, so an operation that runs on both needs two events.
     #[cfg(feature = "mpi")]
     pub fn set_collective(self, communicator: &impl mpi::traits::Communicator) {
-        let (event, communicator) =
-            (self.0.text.to_owned(), super::run::fortran_handle(communicator));
-        crate::session::command::Command::SetCollective { event, communicator }.perform();
+        if let Some(communicator) = super::run::fortran_handle(communicator) {
+            let event = self.0.text.to_owned();
+            crate::session::command::Command::SetCollective { event, communicator }.perform();
+        }
     }
 }
 

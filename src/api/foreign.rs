@@ -11,7 +11,9 @@ pub use open_calls::{Resting, end_latest_stage};
 
 pub use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, recorder_table};
 #[cfg(wraps_mpi)]
-pub use crate::copies::{libraries::check_one_mpi, preload::expose_wrappers};
+pub use crate::mpi::{
+    fortran::count_fortran_calls, libraries::check_one_mpi, preload::expose_wrappers,
+};
 use crate::record::gate;
 use crate::report::NoticeKind;
 use crate::session::command::Command;
@@ -22,14 +24,14 @@ pub fn note(kind: NoticeKind, example: &str) {
     Command::Note(kind, example.to_owned()).perform();
 }
 
-/// Collective, if logging is on. Lets ranks reduce where MPI started out of this library's sight.
+/// Lets ranks reduce where MPI started out of this library's sight.
 ///
 /// # Errors
 /// If the program is linked with another MPI than ours. Logging then stops.
 pub fn join_running_mpi() -> Result<(), Error> {
     if is_logging() {
         #[cfg(wraps_mpi)]
-        copies::libraries::check_linked_mpi().inspect_err(|_| abandon())?;
+        crate::mpi::libraries::check_linked_mpi().inspect_err(|_| abandon())?;
         Command::JoinRunningMpi.perform();
     }
     Ok(())
@@ -65,8 +67,22 @@ pub fn has_mpi_started() -> bool {
 /// As [`Options::parse`](crate::Options::parse) and [`start`](crate::Options::start).
 pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> Result<Vec<OsString>, Error> {
     let (settings, others) = options::from_words(arguments.into_iter(), leave_to_petsc);
-    options::start(settings, !leave_to_petsc)?;
+    options::start(settings)?;
     Ok(others)
+}
+
+/// In place of [`init_with`], for a worker process whose parent writes the report.
+pub fn init_as_worker() {
+    let _ = options::start(Ok(options::Settings::default()));
+}
+
+/// Runs `read` with the files of an earlier run under their own names, though this run has set
+/// them aside.
+pub fn with_earlier_files<R>(read: impl FnOnce() -> R) -> R {
+    Command::ShowEarlierFiles(true).perform();
+    let result = read();
+    Command::ShowEarlierFiles(false).perform();
+    result
 }
 
 /// One line on standard error, with our name before it.
@@ -76,5 +92,5 @@ pub fn say(text: &str) {
 
 /// Stops logging where no other rank waits for it, so that nothing is written at exit.
 pub fn abandon() {
-    copies::host().map_or_else(gate::close, |host| host.abandon());
+    copies::host().map_or_else(crate::session::finish::abandon, |host| host.abandon());
 }

@@ -13,7 +13,7 @@ use crate::{options, os};
 /// A bad option, or a file that can't be written, ends the program with a message and status 2.
 /// [`Options`](crate::Options) returns an error instead.
 pub fn init() {
-    if let Err(error) = options::start(options::from_process().0, true) {
+    if let Err(error) = options::start(options::from_process().0) {
         os::say(&error.to_string());
         std::process::exit(2);
     }
@@ -69,15 +69,17 @@ pub fn report() -> Option<Report> {
 /// intercommunicator.
 #[cfg(feature = "mpi")]
 pub fn report_on(communicator: &impl mpi::traits::Communicator) -> Option<Report> {
-    Command::Report(Some(fortran_handle(communicator))).report()
+    Command::Report(Some(fortran_handle(communicator)?)).report()
 }
 
-/// An integer in every MPI, so it can pass between copies of this library.
+/// An integer in every MPI, so it can pass between copies of this library. Getting it is a call of
+/// MPI, so there is none with logging off.
 #[cfg(feature = "mpi")]
 #[allow(unsafe_code)]
-pub(super) fn fortran_handle(communicator: &impl mpi::traits::Communicator) -> i32 {
+pub(super) fn fortran_handle(communicator: &impl mpi::traits::Communicator) -> Option<i32> {
     // SAFETY: rsmpi holds only valid communicators.
-    unsafe { mpi::ffi::RSMPI_Comm_c2f(communicator.as_raw()) }
+    let convert = || unsafe { mpi::ffi::RSMPI_Comm_c2f(communicator.as_raw()) };
+    matches!(Command::MayCallMpi.perform(), Reply::Yes).then(convert)
 }
 
 /// This rank's figures so far. `None` with logging off. Not collective.
@@ -109,7 +111,7 @@ pub fn resume() {
 #[inline]
 pub fn set_problem_size(size: impl Amount) {
     let (whole, real) = size.quantity().split();
-    Command::SetProblemSize(whole as f64 + real).perform();
+    Command::SetProblemSize(if whole > 0 { whole as f64 } else { real }).perform();
 }
 
 /// Notes something that later comparisons should show, such as the solver that was chosen.

@@ -23,7 +23,7 @@ pub struct Stage(pub(super) &'static Name);
 pub struct StageGuard(#[expect(dead_code, reason = "it acts when dropped")] pub(super) Open);
 
 impl Stage {
-    /// The stage of this name. It is looked up under a lock, so keep the handle out of hot loops.
+    /// The stage of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
         Self(name(Kind::Stage, text))

@@ -6,6 +6,7 @@
 //! lists the notes of all that it has loaded.
 
 use super::table::{OURS, Table, VERSION};
+use crate::loader;
 
 /// In the order of loading, where that is known. One may come twice.
 pub(super) fn tables() -> Vec<&'static Table> {
@@ -14,20 +15,18 @@ pub(super) fn tables() -> Vec<&'static Table> {
 
 fn exported() -> Option<&'static Table> {
     const _: () = assert!(VERSION == 1, "the symbol's name holds the version");
-    // SAFETY: the name is a C string, and what has that name is a function of this signature.
-    unsafe {
-        let symbol = libc::dlsym(libc::RTLD_DEFAULT, c"flopsheet_recorder_v1".as_ptr());
-        let table: Option<extern "C" fn() -> &'static Table> = std::mem::transmute(symbol);
-        table.map(|table| table())
-    }
+    let symbol = loader::symbol(libc::RTLD_DEFAULT, c"flopsheet_recorder_v1")?;
+    // SAFETY: what has that name is a function of this signature.
+    let table: extern "C" fn() -> &'static Table = unsafe { std::mem::transmute(symbol) };
+    Some(table())
 }
 
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+#[cfg(not(redirects))]
 fn noted() -> Vec<&'static Table> {
     Vec::new()
 }
 
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(redirects)]
 #[inline(never)]
 fn noted() -> Vec<&'static Table> {
     /// The note's sizes, type and padded name.
@@ -57,7 +56,7 @@ fn noted() -> Vec<&'static Table> {
     }
 
     let mut tables = Vec::new();
-    super::loaded::each_object(&mut |object| {
+    loader::each_object(&mut |object| {
         for notes in object.segments(libc::PT_NOTE) {
             let start = std::ptr::with_exposed_provenance::<[u8; 4]>(notes.start);
             // SAFETY: the notes of a loaded object are mapped, and aligned to four bytes.

@@ -6,15 +6,8 @@
 #![allow(unsafe_code)]
 
 mod find;
-#[cfg(wraps_mpi)]
-pub(crate) mod fortran;
-#[cfg(all(wraps_mpi, target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod imports;
-#[cfg(wraps_mpi)]
-pub(crate) mod libraries;
-mod loaded;
-#[cfg(wraps_mpi)]
-pub(crate) mod preload;
+#[cfg(redirects)]
+pub(crate) mod loads;
 mod table;
 
 use std::ffi::c_void;
@@ -24,12 +17,14 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use once_cell::race::OnceRef;
 use serde::de::DeserializeOwned;
 
+use crate::loader;
 use crate::record::aside::Aside;
 use crate::record::names::{Kind, Name};
 use crate::record::probe::Leaf;
 use crate::record::{Measure, Quantity, Scope, Tag, gate, lanes};
 use crate::session::command::{Command, Reply};
-use table::{OURS, Table};
+use table::OURS;
+pub(crate) use table::Table;
 
 /// Set by `flopsheet run` to the id of its process, and taken away when MPI starts.
 pub const RUN_VARIABLE: &str = "FLOPSHEET_RUN";
@@ -44,6 +39,12 @@ pub fn recorder_table() -> *const c_void {
     OURS.address()
 }
 
+/// Whether this file holds a copy of this library.
+#[cfg(redirects)]
+pub(crate) fn is_in_a_copy(file: &std::ffi::CStr) -> bool {
+    find::tables().iter().any(|table| loader::file_of(table.address()) == Some(file))
+}
+
 /// The copy that records, when it is another.
 #[derive(Clone, Copy)]
 pub(crate) struct Host(&'static Table);
@@ -56,7 +57,7 @@ pub(crate) fn host() -> Option<Host> {
 }
 
 #[inline]
-fn chosen() -> &'static Table {
+pub(crate) fn chosen() -> &'static Table {
     static CHOSEN: OnceRef<Table> = OnceRef::new();
     CHOSEN.get_or_init(choose)
 }
@@ -69,7 +70,7 @@ fn choose() -> &'static Table {
         tables.into_iter().min_by_key(|table| (!table.is_chosen.load(Acquire), !table.has_mpi));
     let chosen = best.unwrap_or(&OURS);
     if !chosen.is_chosen.swap(true, AcqRel) {
-        loaded::keep(chosen.address());
+        loader::keep(chosen.address());
     }
     if std::ptr::eq(chosen, &OURS) {
         gate::settle();

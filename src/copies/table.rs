@@ -15,13 +15,16 @@ pub(super) const VERSION: u32 = 1;
 
 /// Asks for the address of the gate.
 pub(super) const ASK_GATE: &[u8] = b"\"Gate\"";
+/// Followed by the address of a function, which is to be called as each library is loaded.
+#[cfg(redirects)]
+pub(super) const ASK_LOADS: &[u8] = b"Loads";
 
 /// Takes the caller's pointer, which the host never looks into, and the reply as JSON.
 type Receive = unsafe extern "C" fn(*mut c_void, *const u8, usize);
 
 /// A name is passed as the address that `name` gave for it.
 #[repr(C)]
-pub(super) struct Table {
+pub(crate) struct Table {
     pub is_chosen: AtomicBool,
     pub has_mpi: bool,
     /// Whether its MPI functions were made global after it was loaded.
@@ -38,7 +41,7 @@ pub(super) struct Table {
     pub take_up: extern "C" fn(Aside),
     pub is_recording: extern "C" fn() -> bool,
     pub abandon: extern "C" fn(),
-    /// Takes a [`Command`] as JSON, or [`ASK_GATE`].
+    /// Takes a [`Command`] as JSON, or one of the questions above.
     pub perform: unsafe extern "C" fn(json: *const u8, length: usize, Receive, *mut c_void),
 }
 
@@ -126,13 +129,18 @@ extern "C" fn is_recording() -> bool {
 }
 
 extern "C" fn abandon() {
-    gate::close();
+    crate::session::finish::abandon();
 }
 
 unsafe extern "C" fn perform(json: *const u8, length: usize, receive: Receive, place: *mut c_void) {
     // SAFETY: the caller passes the parts of a slice, and a function that takes its `place`.
     unsafe {
         let json = slice::from_raw_parts(json, length);
+        #[cfg(redirects)]
+        if let Some(Ok(address)) = json.strip_prefix(ASK_LOADS).map(TryInto::try_into) {
+            let listener = std::mem::transmute::<[u8; 8], super::loads::Listener>(address);
+            return super::loads::add_listener(listener);
+        }
         let reply = if json == ASK_GATE {
             serde_json::to_vec(&std::ptr::from_ref(&gate::GATE).expose_provenance())
         } else {

@@ -1,6 +1,6 @@
 //! A communicator of our own, and the few things that we send over it.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::time::{Duration, Instant};
 
 use mpi::ffi::{self, MPI_Comm};
@@ -9,6 +9,24 @@ use serde::de::DeserializeOwned;
 
 /// MPI's counts are `int`s.
 const MOST_BYTES_AT_ONCE: usize = 1 << 30;
+
+/// A call failed, as happens where a fault-tolerant job has lost a rank.
+pub(super) struct Lost;
+
+pub(super) type Sent<T = ()> = Result<T, Lost>;
+
+fn sent(code: c_int) -> Sent {
+    if code == 0 { Ok(()) } else { Err(Lost) }
+}
+
+/// What ends every wait on a communicator, in an MPI that can outlive a rank.
+fn revoker() -> Option<unsafe extern "C" fn(MPI_Comm) -> c_int> {
+    let found = crate::loader::symbol(libc::RTLD_DEFAULT, c"PMPIX_Comm_revoke")?;
+    // SAFETY: the fault-tolerance extension gives it this signature.
+    Some(unsafe {
+        std::mem::transmute::<*mut c_void, unsafe extern "C" fn(MPI_Comm) -> c_int>(found)
+    })
+}
 
 /// It may be used only while MPI runs, which is all that the `unsafe` blocks here rely on.
 #[derive(Clone, Copy)]
@@ -45,6 +63,12 @@ impl Channel {
             ffi::PMPI_Comm_group(comm, &raw mut group);
             ffi::PMPI_Comm_create(comm, group, &raw mut new);
             ffi::PMPI_Group_free(&raw mut group);
+            let errors = if revoker().is_some() {
+                ffi::RSMPI_ERRORS_RETURN
+            } else {
+                ffi::RSMPI_ERRORS_ARE_FATAL
+            };
+            ffi::PMPI_Comm_set_errhandler(new, errors);
             Self::on(new)
         }
     }
@@ -58,19 +82,25 @@ impl Channel {
         unsafe { ffi::PMPI_Comm_free(&raw mut self.comm) };
     }
 
-    pub fn barrier(self) {
+    /// Lets the other ranks out of their waits, after [`Lost`].
+    pub fn revoke(self) {
         // SAFETY: see the type's note.
-        unsafe { ffi::PMPI_Barrier(self.comm) };
+        revoker().map(|revoke| unsafe { revoke(self.comm) });
+    }
+
+    pub fn barrier(self) -> Sent {
+        // SAFETY: see the type's note.
+        sent(unsafe { ffi::PMPI_Barrier(self.comm) })
     }
 
     /// The greatest of each value over all ranks. A rank that comes long before the others sleeps,
     /// so as not to take a core from them.
-    pub fn greatest<const N: usize>(self, own: [i64; N]) -> [i64; N] {
+    pub fn greatest<const N: usize>(self, own: [i64; N]) -> Sent<[i64; N]> {
         let (mut all, mut done, started) = ([0; N], 0, Instant::now());
         // SAFETY: see the type's note. Both arrays outlive the request.
         unsafe {
             let mut request = ffi::RSMPI_REQUEST_NULL;
-            ffi::PMPI_Iallreduce(
+            sent(ffi::PMPI_Iallreduce(
                 own.as_ptr().cast(),
                 all.as_mut_ptr().cast(),
                 N as c_int,
@@ -78,81 +108,109 @@ impl Channel {
                 ffi::RSMPI_MAX,
                 self.comm,
                 &raw mut request,
-            );
-            while ffi::PMPI_Test(&raw mut request, &raw mut done, ffi::RSMPI_STATUS_IGNORE) == 0
-                && done == 0
-            {
+            ))?;
+            while done == 0 {
                 if started.elapsed() > Duration::from_millis(2) {
                     std::thread::sleep(Duration::from_micros(100));
                 }
+                sent(ffi::PMPI_Test(&raw mut request, &raw mut done, ffi::RSMPI_STATUS_IGNORE))?;
             }
         }
-        all
+        Ok(all)
     }
 
     /// One message of exactly these bytes.
-    pub fn send_raw(self, to: u32, bytes: &[u8]) {
+    pub fn send_raw(self, to: u32, bytes: &[u8]) -> Sent {
+        let (data, count) = (bytes.as_ptr().cast(), bytes.len() as c_int);
         // SAFETY: see the type's note. The length is the slice's.
-        unsafe {
-            ffi::PMPI_Send(
-                bytes.as_ptr().cast(),
-                bytes.len() as c_int,
-                ffi::RSMPI_UINT8_T,
-                to as c_int,
-                0,
-                self.comm,
-            )
-        };
+        sent(unsafe { ffi::PMPI_Send(data, count, ffi::RSMPI_UINT8_T, to as c_int, 0, self.comm) })
     }
 
-    pub fn receive_raw(self, from: u32, bytes: &mut [u8]) {
+    pub fn receive_raw(self, from: u32, bytes: &mut [u8]) -> Sent {
+        self.receive_tagged(from, 0, bytes)
+    }
+
+    fn receive_tagged(self, from: u32, tag: c_int, bytes: &mut [u8]) -> Sent {
+        let (data, count, from) = (bytes.as_mut_ptr().cast(), bytes.len() as c_int, from as c_int);
         // SAFETY: see the type's note. The length is the slice's.
-        unsafe {
+        sent(unsafe {
             ffi::PMPI_Recv(
-                bytes.as_mut_ptr().cast(),
-                bytes.len() as c_int,
+                data,
+                count,
                 ffi::RSMPI_UINT8_T,
-                from as c_int,
-                0,
+                from,
+                tag,
                 self.comm,
                 ffi::RSMPI_STATUS_IGNORE,
-            );
+            )
+        })
+    }
+
+    /// Sends one byte, and does not wait for it to be received.
+    pub fn signal(self, to: u32, tag: c_int, byte: &'static u8) -> Sent {
+        let (data, to) = (std::ptr::from_ref(byte).cast(), to as c_int);
+        // SAFETY: see the type's note. The byte outlives the send.
+        unsafe {
+            let mut request = ffi::RSMPI_REQUEST_NULL;
+            sent(ffi::PMPI_Isend(
+                data,
+                1,
+                ffi::RSMPI_UINT8_T,
+                to,
+                tag,
+                self.comm,
+                &raw mut request,
+            ))?;
+            sent(ffi::PMPI_Request_free(&raw mut request))
         }
     }
 
-    pub fn send_bytes(self, to: u32, bytes: &[u8]) {
-        self.send_raw(to, &(bytes.len() as u64).to_le_bytes());
-        bytes.chunks(MOST_BYTES_AT_ONCE).for_each(|chunk| self.send_raw(to, chunk));
-    }
-
-    pub fn receive_bytes(self, from: u32) -> Vec<u8> {
-        let mut length = [0; 8];
-        self.receive_raw(from, &mut length);
-        let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
-        bytes.chunks_mut(MOST_BYTES_AT_ONCE).for_each(|chunk| self.receive_raw(from, chunk));
-        bytes
-    }
-
-    /// Gives every rank the value of `root`.
-    pub fn broadcast<T: Serialize + DeserializeOwned>(self, root: u32, value: &T) -> Option<T> {
-        let broadcast = |bytes: &mut [u8]| {
-            // SAFETY: see the type's note. The length is the slice's, and the same on all ranks.
-            unsafe {
-                ffi::PMPI_Bcast(
-                    bytes.as_mut_ptr().cast(),
-                    bytes.len() as c_int,
-                    ffi::RSMPI_UINT8_T,
-                    root as c_int,
+    /// The byte of a [`signal`](Self::signal), if one comes by `deadline`.
+    pub fn await_signal(self, from: u32, tag: c_int, deadline: Instant) -> Sent<u8> {
+        let (mut has_come, mut byte) = (0, [0]);
+        while has_come == 0 {
+            // SAFETY: see the type's note.
+            sent(unsafe {
+                ffi::PMPI_Iprobe(
+                    from as c_int,
+                    tag,
                     self.comm,
+                    &raw mut has_come,
+                    ffi::RSMPI_STATUS_IGNORE,
                 )
-            };
+            })?;
+            if has_come == 0 && Instant::now() > deadline {
+                return Err(Lost);
+            }
+        }
+        self.receive_tagged(from, tag, &mut byte).map(|()| byte[0])
+    }
+
+    pub fn send_bytes(self, to: u32, bytes: &[u8]) -> Sent {
+        self.send_raw(to, &(bytes.len() as u64).to_le_bytes())?;
+        bytes.chunks(MOST_BYTES_AT_ONCE).try_for_each(|chunk| self.send_raw(to, chunk))
+    }
+
+    pub fn receive_bytes(self, from: u32) -> Sent<Vec<u8>> {
+        let mut length = [0; 8];
+        self.receive_raw(from, &mut length)?;
+        let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
+        bytes.chunks_mut(MOST_BYTES_AT_ONCE).try_for_each(|chunk| self.receive_raw(from, chunk))?;
+        Ok(bytes)
+    }
+
+    /// Gives every rank the value of rank 0.
+    pub fn broadcast<T: Serialize + DeserializeOwned>(self, value: &T) -> Sent<Option<T>> {
+        let broadcast = |bytes: &mut [u8]| {
+            let (data, count) = (bytes.as_mut_ptr().cast(), bytes.len() as c_int);
+            // SAFETY: see the type's note. The length is the slice's, and the same on all ranks.
+            sent(unsafe { ffi::PMPI_Bcast(data, count, ffi::RSMPI_UINT8_T, 0, self.comm) })
         };
         let mut bytes = encode(value);
         let mut length = (bytes.len() as u64).to_le_bytes();
-        broadcast(&mut length);
+        broadcast(&mut length)?;
         bytes.resize(u64::from_le_bytes(length) as usize, 0);
-        broadcast(&mut bytes);
-        decode(&bytes)
+        broadcast(&mut bytes).map(|()| decode(&bytes))
     }
 
     /// Merges the ranks' values up a binomial tree, in log p steps. Rank 0 gets the result.
@@ -160,19 +218,23 @@ impl Channel {
         self,
         mut value: T,
         merge: impl Fn(&mut T, T),
-    ) -> Option<T> {
-        for step in (0..u32::BITS).map(|power| 1 << power).take_while(|&step| step < self.ranks) {
+    ) -> Sent<Option<T>> {
+        for step in self.steps() {
             if self.rank & step != 0 {
-                self.send_bytes(self.rank - step, &encode(&value));
-                return None;
+                return self.send_bytes(self.rank - step, &encode(&value)).map(|()| None);
             }
             if self.rank + step < self.ranks
-                && let Some(theirs) = decode(&self.receive_bytes(self.rank + step))
+                && let Some(theirs) = decode(&self.receive_bytes(self.rank + step)?)
             {
                 merge(&mut value, theirs);
             }
         }
-        Some(value)
+        Ok(Some(value))
+    }
+
+    /// The powers of two below the number of ranks.
+    pub fn steps(self) -> impl Iterator<Item = u32> {
+        (0..u32::BITS).map(|power| 1 << power).take_while(move |&step| step < self.ranks)
     }
 }
 

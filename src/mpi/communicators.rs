@@ -22,6 +22,55 @@ pub(super) fn world() -> MPI_Comm {
     unsafe { ffi::RSMPI_COMM_WORLD }
 }
 
+/// The ranks of an intracommunicator, by their numbers in the world.
+#[derive(Hash)]
+pub(super) enum Members {
+    World,
+    Listed(Vec<c_int>),
+}
+
+impl Members {
+    /// # Safety
+    /// `comm` is valid.
+    pub unsafe fn of(comm: MPI_Comm) -> Self {
+        let mut likeness = 0;
+        // SAFETY: passed on to the caller.
+        unsafe {
+            ffi::PMPI_Comm_compare(comm, world(), &raw mut likeness);
+            if [ffi::RSMPI_IDENT, ffi::RSMPI_CONGRUENT].contains(&likeness) {
+                return Self::World;
+            }
+            Self::Listed(in_world(comm, &Vec::from_iter(0..shape(comm).ranks as c_int)))
+        }
+    }
+
+    pub fn world_rank(&self, member: u32) -> u32 {
+        match self {
+            Self::World => member,
+            Self::Listed(ranks) => ranks[member as usize] as u32,
+        }
+    }
+
+    /// The same on all members.
+    pub fn id(&self) -> String {
+        crate::session::launcher::id_of(self)
+    }
+}
+
+unsafe fn in_world(comm: MPI_Comm, ranks: &[c_int]) -> Vec<c_int> {
+    let mut found = vec![0; ranks.len()];
+    // SAFETY: the caller vouches for `comm`. All these calls are local, and the groups are freed.
+    unsafe {
+        let mut groups = [ffi::RSMPI_GROUP_NULL; 2];
+        ffi::PMPI_Comm_group(comm, &raw mut groups[0]);
+        ffi::PMPI_Comm_group(world(), &raw mut groups[1]);
+        let (count, [own, all]) = (ranks.len() as c_int, groups);
+        ffi::PMPI_Group_translate_ranks(own, count, ranks.as_ptr(), all, found.as_mut_ptr());
+        groups.iter_mut().for_each(|group| _ = ffi::PMPI_Group_free(group));
+    }
+    found
+}
+
 /// A key for attributes that duplicates don't inherit.
 pub(super) struct Attribute(c_int);
 
@@ -110,24 +159,14 @@ unsafe fn look_up(comm: MPI_Comm) -> Shape {
 
 unsafe fn measure(comm: MPI_Comm) -> Shape {
     let (mut is_inter, mut ranks, mut remote, mut world_ranks) = (0, 0, 0, [0; 2]);
-    // SAFETY: the caller vouches for `comm`. All these calls are local, and the groups are freed.
+    // SAFETY: the caller vouches for `comm`, and all these calls are local.
     unsafe {
         ffi::PMPI_Comm_test_inter(comm, &raw mut is_inter);
         ffi::PMPI_Comm_size(comm, &raw mut ranks);
         if is_inter != 0 {
             ffi::PMPI_Comm_remote_size(comm, &raw mut remote);
         } else if super::was_initialized() {
-            let mut groups = [ffi::RSMPI_GROUP_NULL; 2];
-            ffi::PMPI_Comm_group(comm, &raw mut groups[0]);
-            ffi::PMPI_Comm_group(world(), &raw mut groups[1]);
-            ffi::PMPI_Group_translate_ranks(
-                groups[0],
-                2,
-                [0, ranks - 1].as_ptr(),
-                groups[1],
-                world_ranks.as_mut_ptr(),
-            );
-            groups.iter_mut().for_each(|group| _ = ffi::PMPI_Group_free(group));
+            world_ranks.copy_from_slice(&in_world(comm, &[0, ranks - 1]));
         }
     }
     let spread = (u32::BITS - world_ranks[0].abs_diff(world_ranks[1]).leading_zeros()) as u8;

@@ -1,21 +1,28 @@
 //! Our part in `MPI_Init`, `MPI_Finalize` and `MPI_Abort`.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use mpi::ffi::{self, MPI_Comm};
 
 use super::channel::Channel;
 use super::communicators::{Attribute, free_value, world};
-use super::{exchange, roll_call};
+use super::roll_call::Time;
+use super::{company, fortran, libraries, preload};
 use crate::options::{self, Settings};
 use crate::record::{gate, lanes, mpi_call, notices};
 use crate::report::NoticeKind;
+use crate::rescue::{self, Cause, Sequel};
 use crate::session::job::{Agreement, World};
-use crate::session::{Phase, State, finish, launcher, start, with_state};
-use crate::{copies, os, rescue};
+use crate::session::{Phase, finish, launcher, with_state};
+use crate::{copies, os};
 
-static JOINED: AtomicBool = AtomicBool::new(false);
+/// Whether MPI was started through our wrapper.
+static SAW_INIT: AtomicBool = AtomicBool::new(false);
+static HAS_JOINED: AtomicBool = AtomicBool::new(false);
+/// Whether several threads may be in MPI at once. Unknown, and false, while logging is off.
+pub(super) static ALLOWS_THREADS_AT_ONCE: AtomicBool = AtomicBool::new(false);
 
 interpose!(MPI_Init(count: *mut c_int, arguments: *mut *mut *mut c_char), |next| initialize(|| next()(count, arguments)));
 
@@ -25,115 +32,109 @@ interpose!(
 );
 
 interpose!(MPI_Finalize(), |next| {
-    // With a communicator, the hook on `MPI_COMM_SELF` does it, after the program's own hooks.
-    if JOINED.load(Relaxed) && !exchange::can_reduce() {
-        finish::finish();
-    }
+    join_running();
     next()()
 });
 
 interpose!(MPI_Abort(comm: MPI_Comm, status: c_int), |next| {
     if gate::is_recording() {
-        rescue::save_before_dying("MPI_Abort");
+        rescue::save(Cause::MPI_ABORT, Sequel::Death);
     }
     next()(comm, status)
 });
 
 fn initialize(start_mpi: impl FnOnce() -> c_int) -> c_int {
-    copies::preload::before_mpi_starts();
+    preload::before_mpi_starts();
     if copies::host().is_some() {
         return start_mpi();
     }
-    let (mut code, cpu_before) = (0, os::cpu_seconds());
+    SAW_INIT.store(true, Relaxed);
+    let Some(settings) = lanes::unobserved(asked_settings) else { return start_mpi() };
+    let cpu_seconds = || os::without_float_traps(os::cpu_seconds);
+    let (mut code, cpu_before) = (0, cpu_seconds());
     let is_left_out = mpi_call::starting_mpi(|| {
-        code = rescue::leaving_abort_free(start_mpi);
+        code = start_mpi();
         if code == 0 {
-            lanes::unobserved(|| join(true));
+            join(Time::Init, &settings);
         }
     });
     if is_left_out {
-        with_state(|state| state.cpu_before += os::cpu_seconds() - cpu_before);
+        let skip =
+            |state: &mut crate::session::State| state.cpu_before += cpu_seconds() - cpu_before;
+        os::without_float_traps(|| with_state(skip));
     }
     code
 }
 
-/// Collective. For a process in which MPI started before this library was loaded.
-pub(crate) fn join_running() {
-    if was_initialized() && !was_finalized() {
-        lanes::unobserved(|| join(false));
+/// The options that logging runs with, or that `init` is about to find.
+fn asked_settings() -> Option<Settings> {
+    match with_state(|state| (state.phase, state.settings.clone())) {
+        (Phase::Running, settings) => Some(settings),
+        // A bad option is for `init` to refuse.
+        (Phase::Idle, _) => {
+            options::from_process().0.ok().filter(Settings::is_on).map(|mut asked| {
+                asked.settle();
+                asked
+            })
+        }
+        _ => None,
     }
 }
 
-fn join(is_wrapped: bool) {
-    if JOINED.swap(true, Relaxed) {
+/// Whether we may make MPI calls of our own.
+pub(crate) fn is_asked_for() -> bool {
+    gate::is_recording() || HAS_JOINED.load(Relaxed)
+}
+
+/// For logging that starts while MPI runs. It waits for no other rank, and on a thread that may not
+/// call MPI it leaves the matter to a later call.
+pub(crate) fn join_running() {
+    if !gate::is_recording() || HAS_JOINED.load(Relaxed) || !was_initialized() || was_finalized() {
         return;
     }
-    let running =
-        with_state(|state| (state.phase == Phase::Running).then(|| state.settings.clone()));
-    let had_started = running.is_some();
-    // A bad option is for `init` to refuse.
-    let mut settings = running.or_else(|| options::from_process().0.ok()).unwrap_or_default();
-    if !had_started {
-        settings.settle();
+    let may_call = || allows_threads_at_once() || ask(ffi::PMPI_Is_thread_main);
+    if lanes::unobserved(libraries::check_linked_mpi).is_ok() && may_call() {
+        join(Time::Later, &lanes::unobserved(|| with_state(|state| state.settings.clone())));
     }
+}
 
-    // SAFETY: MPI has started.
-    let all = unsafe { Channel::on(world()) };
-    // A rank that joins late can't know that the others will.
-    let all_come = is_wrapped && !launcher::runs_several_programs();
-    let can_talk = !settings.local && (all.ranks == 1 || all_come || roll_call::all_answer(all));
-    let agreed = can_talk.then(|| {
-        // SAFETY: every rank is here.
-        let channel = unsafe { Channel::beside(world()) };
-        exchange::open(channel);
-        finish_inside_finalize();
-        agree(channel, Agreement { run_id: launcher::own_id().to_owned(), settings, had_started })
-    });
-    with_state(|state| {
-        state.world = Some(World {
+fn join(time: Time, settings: &Settings) {
+    if HAS_JOINED.swap(true, Relaxed) {
+        return;
+    }
+    lanes::unobserved(|| {
+        // SAFETY: MPI has started.
+        let all = unsafe { Channel::on(world()) };
+        ALLOWS_THREADS_AT_ONCE.store(allows_threads_at_once(), Relaxed);
+        let world = World {
             rank: all.rank,
             ranks: all.ranks,
             library: library(),
-            agreed,
-            is_wrapped,
-            takes_turns: !allows_threads_at_once(),
-        });
-        adopt_agreement(state);
+            agreed: None,
+            is_wrapped: SAW_INIT.load(Relaxed) && !preload::is_bypassed(),
+            takes_turns: !ALLOWS_THREADS_AT_ONCE.load(Relaxed),
+        };
+        with_state(|state| state.world = Some(world.clone()));
+        finish_inside_finalize();
+        if all.ranks == 1 || settings.local {
+            return;
+        }
+        let outputs = Path::new(&settings.folder_stem).parent().unwrap_or(Path::new(""));
+        company::seek(time, all, outputs.into());
+        if time == Time::Init {
+            let (run_id, folder_stem) =
+                (launcher::own_id().to_owned(), settings.folder_stem.clone());
+            let agree = |all: Channel| all.broadcast(&Agreement { run_id, folder_stem }).ok()?;
+            let agreed = company::all_ranks().and_then(agree);
+            with_state(|state| state.world = Some(World { agreed, ..world }));
+        }
     });
 }
 
-/// Every rank gets the offer of the lowest that has options, or else that of rank 0.
-fn agree(channel: Channel, offer: Agreement) -> Agreement {
-    let claim = if offer.settings.is_on() { i64::from(channel.ranks - channel.rank) } else { 0 };
-    let [best] = channel.greatest([claim]);
-    let root = (channel.ranks - best as u32) % channel.ranks;
-    channel.broadcast(root, &offer).unwrap_or(offer)
-}
-
-fn adopt_agreement(state: &mut State) {
-    let reads_arguments = state.phase == Phase::Declined { reads_arguments: true };
-    let Some(agreed) =
-        start::agreement(state, reads_arguments).map(|agreed| agreed.settings.clone())
-    else {
-        return;
-    };
-    match state.phase {
-        Phase::Declined { .. } => {
-            start::run(state, Settings { clock: state.settings.clock, ..agreed });
-            notices::note(NoticeKind::LateStart, "");
-        }
-        // What shapes the probes can't change now.
-        Phase::Running => {
-            state.settings.fill_from(&Settings {
-                memory: false,
-                mpi_calls: false,
-                exclude: Vec::new(),
-                ..agreed.clone()
-            });
-            state.settings.folder_stem = agreed.folder_stem;
-        }
-        _ => {}
-    }
+/// Called before the last figures are taken.
+pub(crate) fn before_last_report() {
+    join_running();
+    fortran::look_for_unseen();
 }
 
 /// The standard has `MPI_Finalize` first delete the attributes of `MPI_COMM_SELF`, latest first,
@@ -148,7 +149,7 @@ fn finish_inside_finalize() {
         if std::thread::panicking() && gate::is_recording() {
             // The others may never come, and then the launcher may kill us without a signal.
             notices::note(NoticeKind::Panicked, "");
-            rescue::save(rescue::PANIC);
+            rescue::save(Cause::PANIC, Sequel::Unknown);
         }
         finish::finish();
         // SAFETY: the value is the one set below.
@@ -181,7 +182,7 @@ fn allows_threads_at_once() -> bool {
 
 fn ask(question: unsafe extern "C" fn(*mut c_int) -> c_int) -> bool {
     let mut answer = 0;
-    // SAFETY: the standard allows both questions at any time, from any thread.
+    // SAFETY: the standard allows each of our questions on any thread.
     unsafe { question(&raw mut answer) };
     answer != 0
 }
@@ -194,13 +195,15 @@ pub(super) fn was_finalized() -> bool {
     ask(ffi::PMPI_Finalized)
 }
 
-/// Called at exit. Says whether this leaves other ranks behind, with MPI still running.
-pub(crate) fn leave_unfinalized() -> bool {
-    let has_company = with_state(|state| state.world.as_ref().is_some_and(|world| world.ranks > 1));
-    if !has_company {
-        exchange::close();
-    }
-    has_company && !was_finalized()
+/// Whether MPI was started past our wrappers.
+pub(crate) fn started_unseen() -> bool {
+    !SAW_INIT.load(Relaxed) && was_initialized()
+}
+
+/// Whether an exit now would leave other ranks behind, with MPI still running.
+pub(crate) fn has_unfinalized_company() -> bool {
+    join_running();
+    was_initialized() && !was_finalized() && crate::session::snapshot_plan().2 > 1
 }
 
 /// Called when this rank's options are refused. MPICH's launcher ignores a rank that exits before
@@ -212,7 +215,7 @@ pub(crate) fn end_job_at_early_exit() {
         if let Some(launcher) = launcher.filter(|_| launcher::get().ranks > 1 && !was_finalized()) {
             // The pause lets it pass on what was printed. The line is in PMI-1's wire protocol.
             std::thread::sleep(std::time::Duration::from_millis(100));
-            let _ = os::write_standard(launcher, b"cmd=abort exitcode=2\n");
+            let _ = os::write_descriptor(launcher, b"cmd=abort exitcode=2\n");
         }
     }
     // SAFETY: the handler is never unloaded.

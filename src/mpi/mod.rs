@@ -6,11 +6,16 @@
 #[macro_use]
 mod wrap;
 
+mod board;
 mod channel;
 mod communicators;
+mod company;
 mod effects;
 mod exchange;
+pub(crate) mod fortran;
+pub(crate) mod libraries;
 mod lifecycle;
+pub(crate) mod preload;
 mod requests;
 mod roll_call;
 mod sync;
@@ -20,9 +25,10 @@ mod wrappers;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire, Ordering::Release};
 
-pub(crate) use exchange::{can_reduce, reduce_and_write, reduce_so_far};
+pub(crate) use exchange::{reduce_and_write, reduce_so_far};
 pub(crate) use lifecycle::{
-    end_job_at_early_exit, join_running, leave_unfinalized, was_initialized,
+    before_last_report, end_job_at_early_exit, has_unfinalized_company, is_asked_for, join_running,
+    started_unseen, was_initialized,
 };
 pub(crate) use sync::{fault_of_communicator, set_collective};
 

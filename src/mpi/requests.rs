@@ -3,16 +3,72 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use mpi::ffi::MPI_Request;
-use parking_lot::RwLock;
+use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Request};
+use parking_lot::{RwLock, RwLockReadGuard};
+use smallvec::SmallVec;
 
-use super::{HandleCache, forget_handles};
-use crate::record::lanes;
+use super::communicators::world;
+use super::effects::{collective, is_nobody, message};
+use super::{HandleCache, forget_handles, is_asked_for};
 use crate::record::mpi_call::{Effect, PackedPeer};
+use crate::record::{lanes, notices};
+use crate::report::NoticeKind;
+
+/// What a persistent request does, as its arguments said.
+#[derive(Clone, Copy)]
+pub(super) enum Persistent {
+    Nothing,
+    Send {
+        count: i64,
+        of: MPI_Datatype,
+    },
+    #[cfg_attr(not(mpi_persistent_collectives), expect(dead_code))]
+    Collective(MPI_Comm),
+}
+
+// SAFETY: a handle is only a name.
+unsafe impl Send for Persistent {}
+// SAFETY: as above.
+unsafe impl Sync for Persistent {}
+
+impl Persistent {
+    pub fn send(count: impl Into<i64>, of: MPI_Datatype, to: i32) -> Self {
+        if is_nobody(to) { Self::Nothing } else { Self::Send { count: count.into(), of } }
+    }
+
+    /// # Safety
+    /// Its handles are still valid.
+    unsafe fn effect(self) -> Effect {
+        // SAFETY: passed on to the caller.
+        unsafe {
+            match self {
+                Self::Nothing => Effect::default(),
+                Self::Send { count, of } => message(count, of, 0)(),
+                Self::Collective(comm) => collective(comm)(),
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Known {
+    Effect(Effect),
+    /// Made with logging off, when we may ask MPI nothing, and after so many types had been freed.
+    Unasked(Persistent, u64),
+}
 
 /// Filled whether or not logging is on, since it may be by the time that a request is started.
-static PERSISTENT: RwLock<BTreeMap<usize, Effect>> = RwLock::new(BTreeMap::new());
+struct Requests {
+    persistent: BTreeMap<usize, Known>,
+    /// For each handle of a type that was freed, how many had been by then.
+    freed_types: BTreeMap<usize, u64>,
+    frees: u64,
+}
+
+static REQUESTS: RwLock<Requests> =
+    RwLock::new(Requests { persistent: BTreeMap::new(), freed_types: BTreeMap::new(), frees: 0 });
 static ANY_PERSISTENT: AtomicBool = AtomicBool::new(false);
+static ANY_UNASKED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static STARTS: HandleCache<Effect> = const { HandleCache::new() };
@@ -28,12 +84,33 @@ unsafe fn handle(request: *const MPI_Request) -> Option<usize> {
     unsafe { request.as_ref() }.map(|request| request.0 as usize)
 }
 
-pub(super) unsafe fn remember(request: *const MPI_Request, effect: Effect) {
+pub(super) unsafe fn remember(request: *const MPI_Request, work: Persistent) {
+    // SAFETY: passed on to the caller. The call that made the request has just taken its handles.
+    let Some((handle, effect)) =
+        (unsafe { handle(request).map(|at| (at, is_asked_for().then(|| work.effect()))) })
+    else {
+        return;
+    };
+    lanes::unobserved(|| {
+        let mut requests = REQUESTS.write();
+        let known = effect.map_or(Known::Unasked(work, requests.frees), Known::Effect);
+        requests.persistent.insert(handle, known);
+    });
+    ANY_UNASKED.fetch_or(effect.is_none(), Relaxed);
+    ANY_PERSISTENT.store(true, Relaxed);
+    forget_handles();
+}
+
+/// Called before the type is freed.
+#[inline]
+pub(super) unsafe fn forget_type(datatype: *const MPI_Datatype) {
     // SAFETY: passed on to the caller.
-    if let Some(handle) = unsafe { handle(request) } {
-        lanes::unobserved(|| PERSISTENT.write().insert(handle, effect));
-        ANY_PERSISTENT.store(true, Relaxed);
-        forget_handles();
+    if let Some(datatype) = unsafe { datatype.as_ref() }.filter(|_| ANY_UNASKED.load(Relaxed)) {
+        lanes::unobserved(|| {
+            let requests = &mut *REQUESTS.write();
+            requests.frees += 1;
+            requests.freed_types.insert(datatype.0 as usize, requests.frees);
+        });
     }
 }
 
@@ -45,29 +122,85 @@ pub(super) unsafe fn forget(request: *const MPI_Request) {
     }
     // SAFETY: passed on to the caller.
     if let Some(handle) = unsafe { handle(request) }
-        && lanes::unobserved(|| PERSISTENT.write().remove(&handle)).is_some()
+        && lanes::unobserved(|| REQUESTS.write().persistent.remove(&handle)).is_some()
     {
         forget_handles();
     }
 }
 
-/// What starting these persistent requests does.
+#[cold]
+fn effect_of(handle: usize) -> Effect {
+    let requests = REQUESTS.read();
+    let is_freed =
+        |of: MPI_Datatype, frees| requests.freed_types.get(&(of.0 as usize)) > Some(&frees);
+    // SAFETY: a constant of rsmpi's C shim.
+    let may_be_freed = |comm| comm != world() && comm != unsafe { ffi::RSMPI_COMM_SELF };
+    let guess = match requests.persistent.get(&handle).copied() {
+        None => return Effect::default(),
+        Some(Known::Effect(effect)) => return effect,
+        Some(Known::Unasked(Persistent::Send { of, .. }, frees)) if is_freed(of, frees) => {
+            Effect { messages: 1, ..Effect::default() }
+        }
+        Some(Known::Unasked(Persistent::Collective(comm), _)) if may_be_freed(comm) => {
+            Effect { reductions: 1, ..Effect::default() }
+        }
+        // SAFETY: its handles have not been freed.
+        Some(Known::Unasked(work, _)) => return settle(requests, handle, unsafe { work.effect() }),
+    };
+    notices::note(NoticeKind::EarlyRequest, "");
+    settle(requests, handle, guess)
+}
+
+fn settle(reading: RwLockReadGuard<Requests>, handle: usize, effect: Effect) -> Effect {
+    drop(reading);
+    REQUESTS.write().persistent.insert(handle, Known::Effect(effect));
+    effect
+}
+
+/// Open MPI gives a new handle to a request whose last buffered send is still under way.
+#[cold]
+fn replace(old: usize, new: usize) {
+    lanes::unobserved(|| {
+        let persistent = &mut REQUESTS.write().persistent;
+        persistent.remove(&old).map(|known| persistent.insert(new, known));
+    });
+    forget_handles();
+}
+
+/// The handles of some requests, as they were before a call. Their memory is not the program's.
+struct Handles(SmallVec<[usize; 32]>);
+
+impl Drop for Handles {
+    #[inline]
+    fn drop(&mut self) {
+        if self.0.spilled() {
+            lanes::unobserved(|| self.0 = SmallVec::new());
+        }
+    }
+}
+
+/// What starting these persistent requests does. As in [`effects`](super::effects).
 #[inline]
-pub(super) unsafe fn started(requests: *const MPI_Request, count: i32) -> Effect {
-    let look_up = |handle| PERSISTENT.read().get(&handle).copied().unwrap_or_default();
-    // SAFETY: the call succeeded, so there are that many requests.
-    let handles = (0..count as usize).filter_map(|at| unsafe { handle(requests.add(at)) });
-    STARTS.with(|starts| {
-        handles.map(|handle| starts.get_or(handle, || look_up(handle))).fold(
-            Effect::default(),
-            |sum, one| Effect {
-                messages: sum.messages + one.messages,
-                message_bytes: sum.message_bytes.wrapping_add(one.message_bytes),
-                reductions: sum.reductions + one.reductions,
-                class: 0,
-            },
-        )
-    })
+pub(super) unsafe fn started(requests: *const MPI_Request, count: i32) -> impl FnOnce() -> Effect {
+    let count = if requests.is_null() { 0 } else { count.max(0) as usize };
+    // SAFETY: the standard asks for that many requests.
+    let handles = move || (0..count).map(move |at| unsafe { (*requests.add(at)).0 as usize });
+    let before = Handles(lanes::unobserved(|| handles().collect()));
+    move || {
+        let effects = before.0.iter().zip(handles()).map(|(&old, new)| {
+            let effect = STARTS.with(|starts| starts.get_or(old, || effect_of(old)));
+            if new != old {
+                replace(old, new);
+            }
+            effect
+        });
+        effects.fold(Effect::default(), |sum, one| Effect {
+            messages: sum.messages + one.messages,
+            message_bytes: sum.message_bytes.wrapping_add(one.message_bytes),
+            reductions: sum.reductions + one.reductions,
+            class: 0,
+        })
+    }
 }
 
 #[inline]

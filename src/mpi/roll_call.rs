@@ -1,80 +1,116 @@
-//! Whether all programs of a job link this library, found without a collective that could hang.
+//! Whether all ranks of a group are here and logging, found with no message and no collective.
 //!
-//! The ranks talk through the launcher's name service. Rank 0 calls. A rank that hears it in time
-//! answers, and is then bound by rank 0's verdict. So however late a rank is, all decide alike.
+//! Each rank that logs puts itself on a list. A rank on the list will come or take itself off, so
+//! the others wait for it. For one that is not, they wait only a few seconds.
+//!
+//! Answers go up a tree, and the first rank says "go" once it has them all. A rank that has answered
+//! stays until it hears that, or until the first rank leaves the list. So all decide alike.
 
-use std::ffi::CString;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use mpi::ffi;
 
+use super::board::{Board, succeeds};
 use super::channel::Channel;
-use super::communicators::world;
+use super::communicators::{Members, world};
+use crate::session::launcher;
 
-/// How long a rank may lag behind, on its way out of `MPI_Init`, before it counts as absent.
-const PATIENCE: Duration = Duration::from_secs(2);
+const BRANCHES: u32 = 8;
 
-pub(super) fn all_answer(all: Channel) -> bool {
-    returning_errors(|| {
-        if all.rank == 0 {
-            let is_whole = publish("call", "here")
-                && (1..all.ranks)
-                    .all(|rank| wait_for(&format!("answer-{rank}"), PATIENCE).is_some());
-            publish("verdict", if is_whole { "all" } else { "some" }) && is_whole
-        } else {
-            wait_for("call", PATIENCE).is_some()
-                && publish(&format!("answer-{}", all.rank), "here")
-                && wait_for("verdict", PATIENCE * (all.ranks + 30))
-                    .is_some_and(|verdict| verdict == "all")
-        }
-    })
+/// When a rank comes to the roll call. Each has a list of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Time {
+    /// At once, in `MPI_Init`.
+    Init,
+    /// When the program first calls something collective of ours, or ends.
+    Later,
 }
 
-/// A name that is not published yet is an error, which must not end the job.
-fn returning_errors<R>(f: impl FnOnce() -> R) -> R {
-    // SAFETY: MPI has started. Such errors go to the world before MPI 4, and to self since.
-    unsafe {
-        let handlers = [world(), ffi::RSMPI_COMM_SELF].map(|comm| {
-            let mut handler = ffi::RSMPI_ERRORS_ARE_FATAL;
-            ffi::PMPI_Comm_get_errhandler(comm, &raw mut handler);
-            ffi::PMPI_Comm_set_errhandler(comm, ffi::RSMPI_ERRORS_RETURN);
-            (comm, handler)
-        });
-        let result = f();
-        for (comm, mut handler) in handlers {
-            ffi::PMPI_Comm_set_errhandler(comm, handler);
-            ffi::PMPI_Errhandler_free(&raw mut handler);
+/// This rank's place on the list, which it leaves when this is dropped.
+pub(super) struct Listing {
+    board: Board,
+    time: Time,
+    rank: u32,
+    /// When a rank that is not on the list counts as absent.
+    deadline: Instant,
+}
+
+fn entry(time: Time, rank: u32) -> String {
+    format!("{}{rank}", if time == Time::Init { "i" } else { "l" })
+}
+
+impl Listing {
+    /// Waits for no other rank.
+    pub fn new(time: Time, all: Channel, outputs: PathBuf) -> Option<Self> {
+        let board = Board::starting_with(&entry(time, all.rank), launcher::own_id(), outputs)?;
+        // Ranks leave `MPI_Init` together, but may start logging well apart.
+        let patience = Duration::from_secs(if time == Time::Init { 5 } else { 10 })
+            + Duration::from_millis(all.ranks.min(40_000).into());
+        Some(Self { board, time, rank: all.rank, deadline: Instant::now() + patience })
+    }
+
+    /// Says whether all members have come. They are then all in here, and a collective on `group`
+    /// can match none of the program's. `topic` is used only once.
+    pub fn all_come(&self, group: Channel, members: &Members, topic: &str) -> bool {
+        let first = members.world_rank(0);
+        let Some(first_id) = self.wait_for(&entry(self.time, first), first) else { return false };
+        let topic = launcher::id_of((first_id, topic));
+        let word_of = |member: u32| format!("{topic}-{member}");
+
+        let below = (1..=BRANCHES).map(|branch| group.rank * BRANCHES + branch);
+        let has_answered =
+            |member| self.wait_for(&word_of(member), members.world_rank(member)).is_some();
+        if !below.filter(|&member| member < group.ranks).all(has_answered)
+            || !self.board.post(&word_of(group.rank), "here")
+        {
+            return false;
         }
-        result
+        // The first rank's answer is the "go", which must stand until all have seen it.
+        let have_come = (group.rank == 0 || self.wait_for(&word_of(0), first).is_some())
+            && succeeds(|| group.barrier().map_or(1, |()| 0));
+        self.board.withdraw(&word_of(group.rank), "here");
+        have_come
+    }
+
+    /// The word of this name, unless the world's `rank`, which would post it, is absent.
+    fn wait_for(&self, name: &str, rank: u32) -> Option<String> {
+        let (started, mut was_listed) = (Instant::now(), false);
+        loop {
+            // A word is posted before its rank leaves the list, so they are read the other way round.
+            let has_lingered = started.elapsed() > Duration::from_millis(20);
+            let is_listed =
+                has_lingered.then(|| self.board.read(&entry(self.time, rank)).is_some());
+            if let Some(word) = self.board.read(name) {
+                return Some(word);
+            } else if is_listed == Some(false) && (was_listed || Instant::now() > self.deadline) {
+                return None;
+            }
+            was_listed |= is_listed == Some(true);
+            let nap = (started.elapsed() / 8).min(Duration::from_millis(250));
+            rest_while_alive(rank, nap).then_some(())?;
+        }
     }
 }
 
-/// A name service may serve several jobs.
-fn service(name: &str) -> CString {
-    CString::new(format!("flopsheet-{}-{name}", crate::session::launcher::shared_id()))
-        .unwrap_or_default()
-}
-
-fn publish(name: &str, word: &str) -> bool {
-    let word = CString::new(word).unwrap_or_default();
-    // SAFETY: MPI has started, and both are C strings.
-    unsafe {
-        ffi::PMPI_Publish_name(service(name).as_ptr(), ffi::RSMPI_INFO_NULL, word.as_ptr()) == 0
+impl Drop for Listing {
+    fn drop(&mut self) {
+        self.board.withdraw(&entry(self.time, self.rank), launcher::own_id());
     }
 }
 
-fn wait_for(name: &str, patience: Duration) -> Option<String> {
-    let (started, name) = (Instant::now(), service(name));
-    let mut word = vec![0u8; ffi::MPI_MAX_PORT_NAME as usize + 1];
-    // SAFETY: MPI has started, and the buffer has the size that the standard asks for.
-    while unsafe {
-        ffi::PMPI_Lookup_name(name.as_ptr(), ffi::RSMPI_INFO_NULL, word.as_mut_ptr().cast())
-    } != 0
-    {
-        if started.elapsed() > patience {
-            return None;
+/// A probe takes no message. It keeps the program's sends moving, and fails if a fault-tolerant job
+/// has lost that rank.
+fn rest_while_alive(rank: u32, time: Duration) -> bool {
+    let started = Instant::now();
+    // SAFETY: MPI has started, and the rank is one of the world's.
+    let probe =
+        || unsafe { ffi::PMPI_Iprobe(rank as i32, 0, world(), &mut 0, ffi::RSMPI_STATUS_IGNORE) };
+    while succeeds(probe) {
+        std::thread::sleep(time.clamp(Duration::from_micros(100), Duration::from_millis(1)));
+        if started.elapsed() >= time {
+            return true;
         }
-        std::thread::sleep(started.elapsed() / 4);
     }
-    Some(std::ffi::CStr::from_bytes_until_nul(&word).ok()?.to_string_lossy().into_owned())
+    false
 }

@@ -5,8 +5,7 @@ use std::ffi::{CStr, c_void};
 /// The definition after ours in the dynamic linker's order: a preloaded tool's, or else MPI's own.
 pub(super) fn next_definition(name_with_nul: &str) -> Option<*mut c_void> {
     let name = CStr::from_bytes_with_nul(name_with_nul.as_bytes()).ok()?;
-    // SAFETY: the name is a C string.
-    Some(unsafe { libc::dlsym(libc::RTLD_NEXT, name.as_ptr()) }).filter(|next| !next.is_null())
+    crate::loader::symbol(libc::RTLD_NEXT, name)
 }
 
 /// An argument as `mpi.h` declares it, which may be without the standard's `const`.
@@ -36,12 +35,16 @@ impl<T> Argument<*mut T> for *const T {
 macro_rules! interpose {
     ($name:ident($($arg:ident: $type:ty),*), |$next:ident| $body:expr) => {
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($arg: $type),*) -> std::ffi::c_int {
+        unsafe extern "C-unwind" fn $name($($arg: $type),*) -> std::ffi::c_int {
             use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+            // A C++ error handler may throw. Where panics abort, that passes only what Rust takes for C.
+            #[cfg(panic = "unwind")]
+            type Signature = unsafe extern "C-unwind" fn($($type),*) -> std::ffi::c_int;
+            #[cfg(not(panic = "unwind"))]
             type Signature = unsafe extern "C" fn($($type),*) -> std::ffi::c_int;
-            static NEXT: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(first_call as Signature as *mut _);
+            static NEXT: AtomicPtr<std::ffi::c_void> = AtomicPtr::new(first_call as *mut _);
 
-            unsafe extern "C" fn first_call($($arg: $type),*) -> std::ffi::c_int {
+            unsafe extern "C-unwind" fn first_call($($arg: $type),*) -> std::ffi::c_int {
                 let own = pastey::paste!(mpi::ffi::[<P $name>]);
                 #[cfg(test)]
                 // SAFETY: it is never called.
@@ -71,12 +74,13 @@ macro_rules! observed {
         interpose!($name($($arg: $type),*), |next| {
             use $crate::record::{gate, mpi_call};
             #[inline(never)]
-            unsafe extern "C" fn observed($($arg: $type),*) -> std::ffi::c_int {
+            unsafe extern "C-unwind" fn observed($($arg: $type),*) -> std::ffi::c_int {
                 static FUNCTION: mpi_call::Function = mpi_call::Function::new(stringify!($name));
                 // SAFETY: as in `interpose`. The effect is worked out only if the call succeeds.
                 unsafe { mpi_call::observe(&FUNCTION, $peer, || next()($($arg),*), || $effect) }
             }
             // With one call, the compiler leaves the arguments on the stack where they are.
+            let observed = std::mem::transmute::<*const (), Signature>(observed as *const ());
             let target = if gate::state() == gate::CLOSED { next() } else { observed };
             target($($arg),*)
         });
@@ -92,8 +96,11 @@ macro_rules! row {
     // One that starts its work and gives a request.
     (immediate $name:ident $($suffix:ident)? ($($arg:ident: $type:ty),*), $peer:expr, $effect:expr) => {
         row!(blocking $name $($suffix)? ($($arg: $type,)* request: Request), $peer, {
-            requests::note_peer(request, $peer);
-            $effect
+            let effect = $effect;
+            move || {
+                requests::note_peer(request, $peer);
+                effect()
+            }
         });
     };
     // One that gives a request, which does the work each time that it is started.
@@ -138,13 +145,13 @@ macro_rules! collectives {
         }
         #[cfg(mpi_persistent_collectives)]
         pastey::paste! {
-            rows! { $suffix persistent [<$name _init>] ($($args)*, $comm: Comm, info: Info) $peer => collective($comm); }
+            rows! { $suffix persistent [<$name _init>] ($($args)*, $comm: Comm, info: Info) $peer => Persistent::Collective($comm); }
         }
     )*};
     (@blocking $name:ident $comm:ident) => {
         collective($comm)
     };
     (@blocking $name:ident $comm:ident $bytes:expr) => {
-        synchronising(const { synchronising_function(concat!("MPI_", stringify!($name))) }, $comm, || $bytes)
+        synchronising(const { synchronising_function(concat!("MPI_", stringify!($name))) }, $comm, $bytes)
     };
 }

@@ -68,7 +68,7 @@ impl Options {
         self.with(|settings| settings.add_output(Output::new(file.as_ref(), None)))
     }
 
-    /// `--log-local`: no communication of ours; each rank saves a snapshot. Start before MPI does.
+    /// `--log-local`: no communication of ours; each rank saves a snapshot.
     pub fn local(self) -> Self {
         self.with(|settings| settings.local = true)
     }
@@ -98,7 +98,7 @@ impl Options {
         self.with(|settings| settings.per_rank = true)
     }
 
-    /// `--log-every=SECONDS`: keeps a snapshot of each rank on disk, no older than this.
+    /// `--log-every=SECONDS`: refreshes each rank's snapshot at this interval, not at the default ones.
     pub fn every(self, interval: Duration) -> Self {
         self.with(|settings| settings.every = Some(interval))
     }
@@ -123,12 +123,12 @@ impl Options {
     pub fn start(self) -> Result<(), Error> {
         let mut settings = self.0;
         let filled = parse::from_environment().map(|environment| settings.fill_from(&environment));
-        start(filled.map(|()| settings), false)
+        start(filled.map(|()| settings))
     }
 }
 
-pub(crate) fn start(settings: Result<Settings, Error>, reads_arguments: bool) -> Result<(), Error> {
-    let started = settings.and_then(|settings| start_with(settings, reads_arguments));
+pub(crate) fn start(settings: Result<Settings, Error>) -> Result<(), Error> {
+    let started = settings.and_then(start_with);
     #[cfg(wraps_mpi)]
     if started.is_err() {
         crate::mpi::end_job_at_early_exit();
@@ -136,7 +136,7 @@ pub(crate) fn start(settings: Result<Settings, Error>, reads_arguments: bool) ->
     started
 }
 
-fn start_with(settings: Settings, reads_arguments: bool) -> Result<(), Error> {
+fn start_with(settings: Settings) -> Result<(), Error> {
     if cfg!(feature = "off") {
         if settings.is_on() {
             crate::os::say(
@@ -145,7 +145,7 @@ fn start_with(settings: Settings, reads_arguments: bool) -> Result<(), Error> {
         }
         return Ok(());
     }
-    match (Command::Start { settings, reads_arguments }).perform() {
+    match (Command::Start { settings }).perform() {
         Reply::Refused(reason) => Err(Error::new(reason)),
         _ => Ok(()),
     }

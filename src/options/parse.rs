@@ -7,9 +7,20 @@ use std::time::Duration;
 
 use super::{Output, Settings};
 use crate::render::Format;
-use crate::{Error, os};
+use crate::session::children::{self, OPTIONS_VARIABLE};
+use crate::{Error, loader, os};
 
-const VARIABLE: &str = "FLOPSHEET_OPTIONS";
+/// Many programs have an option of this name, so it is ours only beside another of ours.
+const COMMON: &str = "--log-every";
+
+/// Whose words are being read.
+#[derive(Clone, Copy, PartialEq)]
+enum Words {
+    /// All are ours, so a value may also be the next word.
+    Ours,
+    /// The program's command line, on which PETSc's spellings may or may not be for us.
+    Programs { petsc_too: bool },
+}
 
 /// What follows an option.
 #[derive(Clone, Copy)]
@@ -53,7 +64,7 @@ pub(super) const OURS: &[Spelling] = spellings! {
     "--log-exclude" Takes::Required("CLASS,..."), "Leave out these classes or events" => exclude;
     "--log-trace" Takes::Required("FILE"), "Write a timeline that Perfetto opens" => trace;
     "--log-per-rank" Takes::Nothing, "Keep every rank's figures in the JSON" => switch!(per_rank);
-    "--log-every" Takes::Required("SECONDS"), "Keep each rank's snapshot on disk, no older than this" => every;
+    "--log-every" Takes::Required("SECONDS"), "Refresh each rank's snapshot on disk at this interval" => every;
     "--log-mpi-calls" Takes::Nothing, "Log each MPI function as an event" => switch!(mpi_calls);
 };
 
@@ -126,18 +137,17 @@ fn every(settings: &mut Settings, seconds: Option<&OsStr>) -> Result<(), String>
 /// Sorts words into our settings and the program's own words. All after `--` is the program's.
 fn split(
     words: impl Iterator<Item = OsString>,
-    petsc_too: bool,
+    whose: Words,
 ) -> (Result<Settings, Error>, Vec<OsString>) {
     let (mut settings, mut fault, mut others) = (Settings::default(), None, Vec::new());
-    let mut words = words.peekable();
+    let words: Vec<_> = words.collect();
+    let mut ours =
+        words.iter().take_while(|word| *word != "--").flat_map(|word| whose.option(word));
+    let takes_common = whose == Words::Ours || ours.any(|(spelling, _)| spelling.name != COMMON);
+    let mut words = words.into_iter().peekable();
     while let Some(word) = words.next() {
-        let mut halves = word.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
-        let (name, attached) = (halves.next().unwrap_or_default(), halves.next());
-        let Some(spelling) = OURS
-            .iter()
-            .chain(if petsc_too { PETSC } else { &[] })
-            .find(|spelling| spelling.name == name)
-        else {
+        let option = whose.option(&word).filter(|(found, _)| takes_common || found.name != COMMON);
+        let Some((spelling, attached)) = option else {
             let ends_options = word == "--";
             others.push(word);
             if ends_options {
@@ -157,6 +167,22 @@ fn split(
     (fault.map_or(Ok(settings), Err), others)
 }
 
+impl Words {
+    /// The option that `word` is, and the value after its `=`.
+    fn option(self, word: &OsStr) -> Option<(&'static Spelling, Option<&OsStr>)> {
+        let mut halves = word.as_bytes().splitn(2, |&byte| byte == b'=').map(OsStr::from_bytes);
+        let (name, attached) = (halves.next()?, halves.next());
+        let is_whole = |spelling: &&Spelling| {
+            self == Self::Ours
+                || attached.is_some()
+                || !matches!(spelling.takes, Takes::Required(_))
+        };
+        let petsc = if self == (Self::Programs { petsc_too: false }) { &[] } else { PETSC };
+        let mut known = OURS.iter().filter(is_whole).chain(petsc);
+        Some((known.find(|spelling| spelling.name == name)?, attached))
+    }
+}
+
 impl Spelling {
     pub(super) fn read(&self, settings: &mut Settings, value: Option<&OsStr>) -> Result<(), Error> {
         let applied = match (self.takes, value) {
@@ -164,7 +190,7 @@ impl Spelling {
             (Takes::Required(what), _) if value.is_none_or(OsStr::is_empty) => {
                 Err(format!("it needs a value: {what}"))
             }
-            _ => (self.apply)(settings, value),
+            _ => os::without_float_traps(|| (self.apply)(settings, value)),
         };
         let given = value.map(|value| format!("={}", value.display())).unwrap_or_default();
         applied.map_err(|fault| Error::new(format!("{}{given}: {fault}", self.name)))
@@ -172,7 +198,7 @@ impl Spelling {
 }
 
 pub(super) fn only_ours(words: impl Iterator<Item = OsString>) -> Result<Settings, Error> {
-    let (settings, others) = split(words, true);
+    let (settings, others) = split(words, Words::Ours);
     let Some(other) = others.first() else { return settings };
     let known: Vec<_> = OURS.iter().map(|spelling| spelling.name).collect();
     Err(Error::new(format!(
@@ -183,12 +209,12 @@ pub(super) fn only_ours(words: impl Iterator<Item = OsString>) -> Result<Setting
 }
 
 pub(super) fn from_environment() -> Result<Settings, Error> {
-    let text = std::env::var_os(VARIABLE).unwrap_or_default();
+    let text = children::own_options();
     // A job script saved on Windows leaves a carriage return at the end.
     let words = shlex::bytes::split(text.as_bytes().trim_ascii())
         .ok_or_else(|| Error::new("a quote is not closed"));
     let settings = words.and_then(|words| only_ours(words.into_iter().map(OsString::from_vec)));
-    settings.map_err(|error| Error::new(format!("in {VARIABLE}: {error}")))
+    settings.map_err(|error| Error::new(format!("in {OPTIONS_VARIABLE}: {error}")))
 }
 
 /// The command line's settings, filled from the environment's, and the program's own arguments.
@@ -204,7 +230,8 @@ pub(crate) fn from_words(
     words: impl Iterator<Item = OsString>,
     leave_to_petsc: bool,
 ) -> (Result<Settings, Error>, Vec<OsString>) {
-    let (settings, others) = split(words, !leave_to_petsc && !os::has_symbol(c"PetscInitialize"));
+    let petsc_too = !leave_to_petsc && !loader::has_symbol(c"PetscInitialize");
+    let (settings, others) = split(words, Words::Programs { petsc_too });
     let settings = settings.and_then(|mut settings| {
         settings.fill_from(&from_environment()?);
         Ok(settings)

@@ -1,61 +1,15 @@
-//! Writing files whole, and writing to the standard streams past Rust's locks.
+//! Writing files whole.
 
 use std::ffi::CString;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufWriter, Write};
-use std::mem::ManuallyDrop;
-use std::os::fd::{FromRawFd, IntoRawFd, RawFd};
+use std::io::{self, BufWriter};
+use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::without_write_signals;
-use crate::render::escape;
-
-/// A thread that a signal has stopped may hold the lock of Rust's own streams.
-pub(crate) fn write_standard(stream: RawFd, mut bytes: &[u8]) -> io::Result<()> {
-    // SAFETY: the file is never dropped, so the descriptor is only borrowed.
-    let mut file = ManuallyDrop::new(unsafe { File::from_raw_fd(stream) });
-    without_write_signals(|| {
-        while !bytes.is_empty() {
-            match file.write(bytes) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(written) => bytes = &bytes[written..],
-                // Some launchers hand their ranks a pipe that does not block.
-                Err(error)
-                    if matches!(
-                        error.kind(),
-                        io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted
-                    ) =>
-                {
-                    std::thread::sleep(std::time::Duration::from_millis(1));
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
-    })
-}
-
-/// One line on standard error.
-pub(crate) fn say(text: &str) {
-    let _ = write_standard(
-        libc::STDERR_FILENO,
-        format!("flopsheet: {}\n", escape::line(text)).as_bytes(),
-    );
-}
-
-/// So that what C code has printed comes before the report.
-pub(crate) fn flush_c_output() {
-    #[cfg(target_os = "linux")]
-    {
-        unsafe extern "C" {
-            static stdout: *mut libc::FILE;
-        }
-        // SAFETY: the C library keeps `stdout` valid until the exit handlers have run.
-        without_write_signals(|| unsafe { libc::fflush(stdout) });
-    }
-}
+use super::Stream;
+use super::masks::without_write_signals;
 
 /// Whether `path` is something like a pipe or a device, which is written to but never replaced.
 pub(crate) fn is_stream(path: &Path) -> bool {
@@ -67,8 +21,11 @@ pub(crate) fn is_stream(path: &Path) -> bool {
 }
 
 /// So that a link is kept, and the file behind it replaced.
-fn followed(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
+pub(crate) fn followed(path: &Path) -> PathBuf {
+    const MOST_LINKS: usize = 40;
+    let behind = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    let chain = std::iter::successors(Some(path.to_owned()), behind);
+    chain.take(MOST_LINKS).last().unwrap_or_default()
 }
 
 pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
@@ -87,7 +44,7 @@ pub(crate) fn check_writable(path: &Path) -> io::Result<()> {
     let is_stream = is_stream(path);
     match access(path, libc::W_OK) {
         Err(error) if is_stream || error.kind() != io::ErrorKind::NotFound => Err(error),
-        _ if is_stream => Ok(()),
+        _ if is_stream => Stream::named_by(path).map_or(Ok(()), Stream::check),
         _ => {
             // Only trying shows a quota, a read-only mount or a file system that takes no files.
             let (draft, _) = create_draft(&followed(path))?;
@@ -130,6 +87,7 @@ pub(crate) fn write_whole(
     };
     without_write_signals(|| {
         if is_stream(path) {
+            Stream::named_by(path).map_or(Ok(()), Stream::check)?;
             return fill(OpenOptions::new().append(true).open(path)?);
         }
         let target = followed(path);

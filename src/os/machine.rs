@@ -2,10 +2,8 @@
 
 use std::ffi::CStr;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::os::unix::fs::FileExt;
-
-use once_cell::sync::Lazy;
+use std::io::{BufRead, BufReader, Read};
+use std::time::Duration;
 
 pub(crate) fn host_name() -> String {
     let mut name = [0u8; 256];
@@ -73,10 +71,26 @@ pub(crate) fn peak_resident_bytes() -> f64 {
 }
 
 pub(crate) fn resident_bytes() -> Option<u64> {
-    static PAGES: Lazy<Option<File>> = Lazy::new(|| File::open("/proc/self/statm").ok());
+    // Opened each time, since a descriptor that we kept would be the program's to close and reuse.
     let mut text = [0; 128];
-    let length = PAGES.as_ref()?.read_at(&mut text, 0).ok()?;
+    let length = File::open("/proc/self/statm").ok()?.read(&mut text).ok()?;
     let pages: u64 = str::from_utf8(&text[..length]).ok()?.split(' ').nth(1)?.parse().ok()?;
     // SAFETY: `sysconf` has no preconditions.
     Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64)
+}
+
+/// A clock that NTP does not steer.
+pub(crate) fn unadjusted_time() -> Duration {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only fills `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &raw mut time) };
+    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+/// Whether only the calling thread still runs, where it is not the main one. Opens no file.
+pub(crate) fn is_last_thread() -> Option<bool> {
+    use std::os::unix::fs::MetadataExt;
+    // A main thread that has ended stays in the list, but no longer leads to the program's file.
+    let threads = fs::metadata("/proc/self/task").ok()?.nlink().checked_sub(2)?;
+    Some(threads <= 2 && fs::read_link("/proc/self/exe").is_err())
 }

@@ -6,7 +6,7 @@ use std::ptr;
 
 use super::detail::HeapMarks;
 use super::repair::Suspended;
-use super::{Lane, Scope, Tag, clock, probe};
+use super::{Lane, Own, Scope, Tag, clock, probe};
 
 /// A resting call, in the memory of the copy that records. Zero if there is none.
 #[derive(Debug, Default)]
@@ -15,7 +15,7 @@ pub(crate) struct Aside(usize);
 
 /// Takes a call off this thread, with all that is open inside it.
 pub(crate) fn set_aside(tag: Tag) -> Aside {
-    let here = |lane: &Lane| {
+    let here = |lane: Own<Lane>| {
         let frames = Box::new(lane.set_aside(tag));
         Aside(Box::into_raw(frames).expose_provenance())
     };
@@ -25,7 +25,7 @@ pub(crate) fn set_aside(tag: Tag) -> Aside {
 /// Goes on with a call, on any thread. Its tag still ends it.
 #[allow(unsafe_code)]
 pub(crate) fn take_up(Aside(address): Aside) {
-    let here = |lane: &Lane| {
+    let here = |lane: Own<Lane>| {
         // SAFETY: an `Aside` can't be copied, and `set_aside` made this one from such a box.
         let frames: Box<Vec<Suspended>> =
             unsafe { Box::from_raw(ptr::with_exposed_provenance_mut(address)) };
@@ -36,7 +36,7 @@ pub(crate) fn take_up(Aside(address): Aside) {
     }
 }
 
-impl Lane {
+impl Own<Lane> {
     fn set_aside(&self, tag: Tag) -> Vec<Suspended> {
         let Some(node) = self.frames().find(|node| Tag::of(node) == tag) else { return Vec::new() };
         let Some(repeats) = node.repeats.get().checked_sub(1) else {

@@ -1,8 +1,8 @@
-//! Cells that one thread writes and any thread may read.
+//! Cells that any thread may read with no lock.
 #![allow(unsafe_code)]
 
 use std::ptr;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU64};
 
 /// A number with one writer. It compiles to plain loads and stores, with no locked instruction.
@@ -87,6 +87,59 @@ impl<T: Sync> MaybeLink<T> {
     pub fn set(&self, target: Option<&'static T>) {
         self.0.store(target.map_or(ptr::null(), ptr::from_ref).cast_mut(), Release);
     }
+}
+
+/// A list that only grows. It has no lock that a fork or a signal could leave held.
+pub(crate) struct Chain<T: 'static>(MaybeLink<Entry<T>>);
+
+struct Entry<T: 'static> {
+    value: T,
+    next: Option<&'static Entry<T>>,
+}
+
+impl<T: Sync> Chain<T> {
+    pub const fn new() -> Self {
+        Self(MaybeLink::new())
+    }
+
+    /// The latest first.
+    pub fn iter(&self) -> impl Iterator<Item = &'static T> + use<T> {
+        values_from(self.0.get())
+    }
+
+    /// The value that `is_wanted`, which `make` gives if there is none. Where threads race to add
+    /// one, all get the same, and the others are dropped.
+    pub fn find_or_add(
+        &self,
+        is_wanted: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> &'static T {
+        let find = |head| values_from(head).find(|value| is_wanted(value));
+        let mut head = self.0.get();
+        if let Some(found) = find(head) {
+            return found;
+        }
+        let entry = Box::into_raw(Box::new(Entry { value: make(), next: head }));
+        // SAFETY: the entry is ours alone until the exchange succeeds, and is never freed after it.
+        unsafe {
+            loop {
+                let expected = head.map_or(ptr::null(), ptr::from_ref).cast_mut();
+                let Err(newer) = self.0.0.compare_exchange(expected, entry, SeqCst, Acquire) else {
+                    return &(*entry).value;
+                };
+                head = newer.as_ref();
+                if let Some(found) = find(head) {
+                    drop(Box::from_raw(entry));
+                    return found;
+                }
+                (*entry).next = head;
+            }
+        }
+    }
+}
+
+fn values_from<T>(head: Option<&'static Entry<T>>) -> impl Iterator<Item = &'static T> {
+    std::iter::successors(head, |entry| entry.next).map(|entry| &entry.value)
 }
 
 /// `count` rows of zeros, whose pages stay untouched until they are used.

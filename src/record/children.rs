@@ -7,6 +7,7 @@
 use std::cell::Cell;
 use std::ptr;
 
+use super::Own;
 use super::node::{Node, VACANT};
 
 type Slot = Cell<&'static Node>;
@@ -14,7 +15,7 @@ type Slot = Cell<&'static Node>;
 /// How far a table may grow beyond its children just to avoid collisions.
 const MOST_SLOTS_PER_CHILD: usize = 32;
 
-/// Used only by the thread that holds the node's lane.
+/// Reached only through an [`Own`] node.
 pub(super) struct Children {
     /// `mask + 1` slots from a `Box`, or [`NO_CHILDREN`] while `len` is zero.
     slots: Cell<*const Slot>,
@@ -22,8 +23,8 @@ pub(super) struct Children {
     len: Cell<u32>,
 }
 
-// SAFETY: readers on other threads never look at a node's children, and a lane passes from one
-// thread to the next through a release and an acquire. `VACANT` is shared, but never gets a child.
+// SAFETY: every use below is through an `Own`, which one thread has at a time. `VACANT` is shared,
+// but is only read.
 unsafe impl Sync for Children {}
 // SAFETY: the slots are an owned allocation of `&'static` references.
 unsafe impl Send for Children {}
@@ -36,29 +37,14 @@ impl Children {
         Self { slots, mask: Cell::new(0), len: Cell::new(0) }
     }
 
-    /// The node in the first slot for `key`, whose own key may be another.
     #[inline(always)]
-    pub fn first(&self, key: u64) -> &'static Node {
+    fn first(&self, key: u64) -> &'static Node {
         let at = key as u32 & self.mask.get();
         // SAFETY: there are `mask + 1` slots, and a `Cell` has the layout of its content.
         unsafe { *self.slots.get().add(at as usize).cast::<&'static Node>() }
     }
 
-    #[inline]
-    pub fn find(&self, key: u64) -> Option<&'static Node> {
-        let mut probe = key;
-        loop {
-            let node = self.first(probe);
-            if node.key.get() == key {
-                return Some(node);
-            } else if ptr::eq(node, &VACANT) {
-                return None;
-            }
-            probe = probe.wrapping_add(stride(key));
-        }
-    }
-
-    pub fn insert(&self, child: &'static Node) {
+    fn insert(&self, child: &'static Node) {
         let len = self.len.get() as usize + 1;
         let mut slots = self.take();
         let collides =
@@ -81,10 +67,6 @@ impl Children {
         self.mask.set(mask);
     }
 
-    pub fn clear(&self) {
-        self.take();
-    }
-
     fn take(&self) -> Box<[Slot]> {
         if self.len.replace(0) == 0 {
             return Box::default();
@@ -93,6 +75,41 @@ impl Children {
         let slots = self.slots.replace((&raw const NO_CHILDREN).cast());
         // SAFETY: `len` was not zero, so `insert` made these slots from a box of this length.
         unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(slots.cast_mut(), count)) }
+    }
+}
+
+impl Own<Node> {
+    /// The node in the first slot for `key`, whose own key may be another.
+    #[inline(always)]
+    pub fn first_child(self, key: u64) -> Self {
+        // SAFETY: a slot holds `VACANT`, or a node that was given as our own.
+        unsafe { Own::claim(self.children.first(key)) }
+    }
+
+    #[inline]
+    pub fn find_child(self, key: u64) -> Option<Self> {
+        let mut probe = key;
+        loop {
+            let node = self.first_child(probe);
+            if node.key.get() == key {
+                return Some(node);
+            } else if ptr::eq(node.shared(), &VACANT) {
+                return None;
+            }
+            probe = probe.wrapping_add(stride(key));
+        }
+    }
+
+    pub fn add_child(self, child: Self) {
+        if !ptr::eq(self.shared(), &VACANT) {
+            self.children.insert(child.shared());
+        }
+    }
+
+    pub fn clear_children(self) {
+        if self.children.len.get() > 0 {
+            self.children.take();
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one byte that every probe reads first, and the switches that decide it.
 
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use parking_lot::Mutex;
 
@@ -18,14 +18,10 @@ pub(crate) const GENERAL: u8 = 2;
 pub(crate) static GATE: AtomicU8 = AtomicU8::new(GENERAL);
 static RECORDING: AtomicBool = AtomicBool::new(false);
 
-struct Switches {
-    /// Whether the clock and the options allow the inlined path.
-    plain: bool,
-    pauses: u32,
-    stages_off: u32,
-}
-
-static SWITCHES: Mutex<Switches> = Mutex::new(Switches { plain: false, pauses: 0, stages_off: 0 });
+/// Whether the clock and the options allow the inlined path.
+static IS_PLAIN: AtomicBool = AtomicBool::new(false);
+static PAUSES: AtomicU32 = AtomicU32::new(0);
+static STAGES_OFF: AtomicU32 = AtomicU32::new(0);
 
 #[inline(always)]
 pub(crate) fn state() -> u8 {
@@ -38,64 +34,64 @@ pub(crate) fn is_recording() -> bool {
     RECORDING.load(Acquire)
 }
 
-fn change(change: impl FnOnce(&mut Switches)) {
-    let mut switches = SWITCHES.lock();
-    change(&mut switches);
-    let quick = switches.plain && switches.pauses == 0 && switches.stages_off == 0;
-    GATE.store(
-        if !is_recording() {
-            CLOSED
-        } else if quick {
-            QUICK
-        } else {
-            GENERAL
-        },
-        Release,
-    );
+/// Makes the gate and the clock follow the switches.
+fn apply() {
+    // Taken only while recording, which no forked child is.
+    static APPLYING: Mutex<()> = Mutex::new(());
+    if !RECORDING.load(SeqCst) {
+        return;
+    }
+    let _applying = APPLYING.lock();
+    // The inlined path knows nothing of a frozen clock, so it is shut first and opened last.
+    if PAUSES.load(SeqCst) > 0 {
+        GATE.store(GENERAL, SeqCst);
+        clock::freeze();
+    } else {
+        clock::thaw();
+        let is_quick = IS_PLAIN.load(Relaxed) && STAGES_OFF.load(SeqCst) == 0;
+        GATE.store(if is_quick { QUICK } else { GENERAL }, SeqCst);
+    }
+    if !RECORDING.load(SeqCst) {
+        close();
+    }
 }
 
 /// This copy is the one that would record, so its probes can rest until it does.
 pub(crate) fn settle() {
-    change(|_| {});
+    GATE.store(CLOSED, SeqCst);
+    apply();
 }
 
-pub(crate) fn open(plain: bool) {
-    change(|switches| {
-        switches.plain = plain;
-        if switches.pauses > 0 {
-            clock::freeze();
-        }
-        RECORDING.store(true, Release);
-    });
+pub(crate) fn open(is_plain: bool) {
+    IS_PLAIN.store(is_plain, Relaxed);
+    RECORDING.store(true, SeqCst);
+    apply();
 }
 
-/// Takes no lock, so that a forked child can call it.
 pub(crate) fn close() {
-    RECORDING.store(false, Release);
-    GATE.store(CLOSED, Release);
+    RECORDING.store(false, SeqCst);
+    GATE.store(CLOSED, SeqCst);
+}
+
+/// Records nothing, but sends probes down their general path, where they are noticed.
+pub(super) fn listen() {
+    RECORDING.store(false, SeqCst);
+    GATE.store(GENERAL, Release);
+}
+
+fn count(switch: &AtomicU32, change: i32) {
+    let _ = switch.fetch_update(SeqCst, SeqCst, |count| count.checked_add_signed(change));
+    apply();
 }
 
 pub(crate) fn count_stage_off(off: bool) {
-    change(|switches| {
-        switches.stages_off = switches.stages_off.saturating_add_signed(if off { 1 } else { -1 })
-    });
+    count(&STAGES_OFF, if off { 1 } else { -1 });
 }
 
 pub(crate) fn pause() {
-    // The inlined path knows nothing of a frozen clock, so it is shut first and opened last.
-    change(|switches| switches.pauses = switches.pauses.saturating_add(1));
-    change(|switches| {
-        if switches.pauses > 0 && is_recording() {
-            clock::freeze();
-        }
-    });
+    count(&PAUSES, 1);
 }
 
 pub(crate) fn resume() {
-    change(|switches| {
-        switches.pauses = switches.pauses.saturating_sub(1);
-        if switches.pauses == 0 {
-            clock::thaw();
-        }
-    });
+    count(&PAUSES, -1);
 }

@@ -81,7 +81,7 @@ fn note_with_care(allocated: usize, freed: usize) {
     }
     if gate::is_recording() && !clock::is_frozen() {
         lanes::with_lane(|lane| {
-            let node = lane.work_node();
+            let node = lane.work_node().shared();
             count(node, allocated, freed);
             lane.move_level(node, allocated, freed);
         });

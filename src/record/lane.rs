@@ -6,12 +6,13 @@ use std::sync::atomic::AtomicBool;
 
 use parking_lot::RwLock;
 
-use super::cells::{Link, MaybeLink, Solo};
+use super::cells::{MaybeLink, Solo};
 use super::detail::Detail;
 use super::heap::HeapShare;
 use super::names::{Flag, Kind, MAIN, Name};
-use super::node::{GHOST, Measure, NEEDS_CARE, Node, Quantity, Role, VACANT};
+use super::node::{GHOST, Measure, NEEDS_CARE, Node, Quantity, Role};
 use super::notices;
+use super::own::{NodeLink, Own};
 use super::pending::PendingCall;
 use super::tally::Tally;
 use super::timeline::Timeline;
@@ -47,10 +48,10 @@ impl Tag {
 
 #[repr(C, align(128))]
 pub(crate) struct Lane {
-    pub(super) current: Link<Node>,
+    pub(super) current: NodeLink,
     /// The main thread's lane, unless this is it.
     pub(super) follows: Option<&'static Lane>,
-    pub(super) root: &'static Node,
+    pub(super) root: NodeLink,
     pub(super) serial: Solo,
     pub(super) call: PendingCall,
     pub(super) heap: HeapShare,
@@ -59,7 +60,7 @@ pub(crate) struct Lane {
 
     /// How many nodes, from the root on, are in use.
     pub(super) len: Solo,
-    pub(super) last: Link<Node>,
+    pub(super) last: NodeLink,
     pub(super) most_paths: u64,
     /// How often the nodes have been recycled.
     pub(super) generation: Solo,
@@ -74,16 +75,16 @@ impl Lane {
     /// A lane on which every inlined probe misses.
     pub(super) const fn vacant() -> Self {
         Self {
-            current: Link::new(&VACANT),
+            current: NodeLink::vacant(),
             follows: None,
-            root: &VACANT,
+            root: NodeLink::vacant(),
             serial: Solo::new(0),
             call: PendingCall::new(),
             heap: HeapShare::new(),
             detail: Detail { memory: false, timeline: false },
             timeline: None,
             len: Solo::new(0),
-            last: Link::new(&VACANT),
+            last: NodeLink::vacant(),
             most_paths: MOST_PATHS,
             generation: Solo::new(0),
             retired: RwLock::new(Tally::new()),
@@ -92,37 +93,62 @@ impl Lane {
         }
     }
 
+    /// What is open, innermost first: stages, events and entered contexts.
+    pub(super) fn frames(&self) -> impl Iterator<Item = &'static Node> {
+        let frames = successors(Some(self.current.get()), |node| Some(node.back.get()));
+        frames.take_while(|node| node.role() != Role::Root)
+    }
+
+    /// The nodes in use, parents first.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = &'static Node> {
+        successors(Some(self.root.get()), |node| node.next.get()).take(self.len.acquire() as usize)
+    }
+
+    pub(crate) fn is_main(&self) -> bool {
+        self.follows.is_none()
+    }
+
+    pub(super) fn is(&self, other: &Lane) -> bool {
+        ptr::eq(self, other)
+    }
+}
+
+impl Own<Lane> {
+    /// A lane that is never freed.
     pub(super) fn new(follows: Option<&'static Lane>, detail: Detail, now: u64) -> Self {
-        let root = Box::leak(Box::new(Node::vacant()));
         let timeline = detail.timeline.then(Timeline::new);
-        let lane = Self { follows, root, detail, timeline, ..Self::vacant() };
+        Self::started(Lane { follows, detail, timeline, ..Lane::vacant() }, now)
+    }
+
+    pub(super) fn started(vacant: Lane, now: u64) -> Self {
+        let lane = Self::plant(vacant);
         lane.start_tree();
-        if follows.is_none() {
-            lane.open(lane.root, now);
+        if lane.is_main() {
+            lane.open(&lane.root(), now);
         }
         lane
     }
 
     pub(super) fn start_tree(&self) {
-        self.root.reset(Role::Root.key(0), self.follows.is_none());
-        self.root.shortcut.set(self.shortcut_key(0));
-        self.current.set(self.root);
-        self.last.set(self.root);
+        self.root().reset(Role::Root.key(0), self.is_main());
+        self.root().shortcut.set(self.shortcut_key(0));
+        self.set_current(self.root());
+        self.spare_all();
         self.len.publish(1);
     }
 
     /// Begins an event that has run here before.
     #[inline(always)]
     pub(super) fn try_begin(&self, key: u64, now: impl FnOnce() -> u64) -> Option<Tag> {
-        let mut node = self.current.get().children.first(key);
+        let mut node = self.current().first_child(key);
         if node.key.get() != key {
-            node = self.known_anchor()?.children.first(key);
+            node = self.known_anchor()?.first_child(key);
             if node.key.get() != key {
                 return None;
             }
         }
         node.count.add(1);
-        self.current.set(node);
+        self.set_current(node);
         let tag = Tag(node.tag.get());
         node.open(now());
         Some(tag)
@@ -131,12 +157,12 @@ impl Lane {
     /// Ends the innermost stage or event, if `tag` is its own and nothing is odd about it.
     #[inline(always)]
     pub(super) fn try_end(&self, tag: Tag, now: impl FnOnce() -> u64) -> bool {
-        let node = self.current.get();
+        let node = self.current();
         if node.tag.get() != tag.0 {
             return false;
         }
         node.time_call(node.close(now()));
-        self.current.set(node.back.get());
+        self.set_current(node.back());
         true
     }
 
@@ -150,12 +176,12 @@ impl Lane {
     pub(super) fn begin(&self, name: &'static Name, now: impl FnOnce() -> u64) -> Tag {
         let is_stage = name.kind == Kind::Stage;
         // A thread that pushes a stage stands apart, so it needs no copy of the main thread's path.
-        let parent = if is_stage { self.current.get() } else { self.work_node() };
+        let parent = if is_stage { self.current() } else { self.work_node() };
         let home = if is_stage { name } else { parent.stage.get() };
         if !is_stage && home.has(Flag::Off) {
             return Tag::NONE;
         }
-        if let Some(outer) = recursion_to_fold(parent, name, home) {
+        if let Some(outer) = recursion_to_fold(parent.shared(), name, home) {
             outer.repeats.add(1);
             outer.repeated.add(1);
             outer.tag.set(outer.tag.get() | NEEDS_CARE);
@@ -170,10 +196,10 @@ impl Lane {
             node.tag.set(self.serial_tag().0);
         }
         node.count.add(1);
-        self.count_in(node);
-        self.current.set(node);
-        self.open(node, now());
-        Tag::of(node)
+        self.count_in(&node);
+        self.set_current(node);
+        self.open(&node, now());
+        Tag::of(&node)
     }
 
     pub(super) fn add(&self, measure: Measure, quantity: Quantity) {
@@ -187,7 +213,7 @@ impl Lane {
         self.add_to(leaf, Measure::Flops, quantity);
     }
 
-    fn add_to(&self, node: &Node, measure: Measure, quantity: Quantity) {
+    fn add_to(&self, node: Own<Node>, measure: Measure, quantity: Quantity) {
         if !node.sums[measure as usize].add(quantity) {
             notices::note(NoticeKind::InvalidAmount, node.name.get().text);
         }
@@ -198,55 +224,38 @@ impl Lane {
         Tag(Tag::SERIAL | self.serial.get())
     }
 
-    /// What is open, innermost first: stages, events and entered contexts.
-    pub(super) fn frames(&self) -> impl Iterator<Item = &'static Node> {
-        let frames = successors(Some(self.current.get()), |node| Some(node.back.get()));
-        frames.take_while(|node| node.role() != Role::Root)
-    }
-
-    /// The nodes in use, parents first.
-    pub(super) fn nodes(&self) -> impl Iterator<Item = &'static Node> {
-        successors(Some(self.root), |node| node.next.get()).take(self.len.acquire() as usize)
-    }
-
     /// The node of a stage or an event under `parent`. `ghost` is `GHOST` or zero.
     #[inline]
     pub(super) fn scope_node(
         &self,
-        parent: &'static Node,
+        parent: Own<Node>,
         name: &'static Name,
         home: &'static Name,
         ghost: u64,
-    ) -> &'static Node {
+    ) -> Own<Node> {
         let away = name.kind == Kind::Event && home != parent.stage.get();
         let key = name.key() | ghost | if away { u64::from(home.id + 1) << 32 } else { 0 };
-        parent.children.find(key).unwrap_or_else(|| self.create(parent, key, name, home))
+        parent.find_child(key).unwrap_or_else(|| self.create(parent, key, name, home))
     }
 
     #[inline]
-    pub(super) fn child(
-        &self,
-        parent: &'static Node,
-        key: u64,
-        name: &'static Name,
-    ) -> &'static Node {
-        parent.children.find(key).unwrap_or_else(|| self.create(parent, key, name, &MAIN))
+    pub(super) fn child(&self, parent: Own<Node>, key: u64, name: &'static Name) -> Own<Node> {
+        parent.find_child(key).unwrap_or_else(|| self.create(parent, key, name, &MAIN))
     }
 
     #[cold]
     fn create(
         &self,
-        parent: &'static Node,
+        parent: Own<Node>,
         key: u64,
         name: &'static Name,
         home: &'static Name,
-    ) -> &'static Node {
-        let (last, index) = (self.last.get(), self.len.get());
-        let node = last.next.get().unwrap_or_else(|| Box::leak(Box::new(Node::vacant())));
+    ) -> Own<Node> {
+        let (node, index) = (self.take_spare(), self.len.get());
         node.reset(key, true);
         node.name.set(name);
         node.home.set(home);
-        node.parent.set(Some(parent));
+        node.parent.set(Some(parent.shared()));
         node.index.set(index);
         node.depth.set(parent.depth.get() + 1);
         node.shortcut.set(self.shortcut_key(index));
@@ -255,43 +264,35 @@ impl Lane {
             Role::Context | Role::Credit => &MAIN,
             _ => parent.stage.get(),
         });
-        node.back.set(self.back_from(node, parent));
+        node.set_back(self.back_from(&node, parent));
         if node.role() == Role::Event {
             let same = |above: &Node| above.is_event(name, home);
-            node.enclosed.set(parent.path().any(same).into());
-            node.recursive.set(parent.lineage().any(|above| same(above) && above.is_real()).into());
+            node.enclosed.set(parent.shared().path().any(same).into());
+            node.recursive
+                .set(parent.shared().lineage().any(|above| same(above) && above.is_real()).into());
             if key & GHOST == 0 {
                 node.tag.set(Tag::of_event(name, home).0);
             }
         }
-        last.next.set(Some(node));
-        self.last.set(node);
         self.len.publish(index + 1);
-        parent.children.insert(node);
+        parent.add_child(node);
         node
     }
 
     /// A context's ghosts are one frame, and the ghosts of the main thread's path are none.
-    fn back_from(&self, node: &Node, parent: &'static Node) -> &'static Node {
+    fn back_from(&self, node: &Node, parent: Own<Node>) -> Own<Node> {
         let credited = || {
             parent
+                .shared()
                 .lineage()
                 .find(|above| !above.is_ghost())
                 .is_some_and(|head| head.role() == Role::Credit)
         };
-        if node.is_ghost() || credited() { parent.back.get() } else { parent }
+        if node.is_ghost() || credited() { parent.back() } else { parent }
     }
 
     fn shortcut_key(&self, index: u64) -> u64 {
         Role::Shortcut.key(index as u32) | self.generation.get() << 32
-    }
-
-    pub(crate) fn is_main(&self) -> bool {
-        self.follows.is_none()
-    }
-
-    pub(super) fn is(&self, other: &Lane) -> bool {
-        ptr::eq(self, other)
     }
 }
 

@@ -10,13 +10,19 @@ use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::cells::MaybeLink;
-use super::{Detail, Lane, clock, gate};
+use super::{Detail, Lane, Own, clock, gate};
 
 /// Held by a thread that has not logged yet.
 static UNASSIGNED: Lane = Lane::vacant();
 /// Held while the profiler itself runs, so that its allocations and MPI calls are not counted, and
 /// a probe in an allocator or a signal handler can't meet a lane that is half changed.
 static BUSY: Lane = Lane::vacant();
+
+/// What a thread holds in place of a lane.
+const fn instead(vacant: &'static Lane) -> Own<Lane> {
+    // SAFETY: both such lanes are vacant.
+    unsafe { Own::claim(vacant) }
+}
 
 static MAIN: MaybeLink<Lane> = MaybeLink::new();
 static ADDING: Mutex<()> = Mutex::new(());
@@ -25,14 +31,14 @@ static ADDING: Mutex<()> = Mutex::new(());
 static RELEASE_KEY: OnceCell<Option<libc::pthread_key_t>> = OnceCell::new();
 
 thread_local! {
-    static LANE: Cell<&'static Lane> = const { Cell::new(&UNASSIGNED) };
+    static LANE: Cell<Own<Lane>> = const { Cell::new(instead(&UNASSIGNED)) };
 }
 
 /// This thread's lane, or one on which every inlined probe misses.
 #[inline(always)]
-pub(super) fn quick() -> &'static Lane {
+pub(super) fn quick() -> Own<Lane> {
     // Unlike `get` and `with`, this is marked for inlining into other crates.
-    LANE.try_with(Cell::get).unwrap_or(&BUSY)
+    LANE.try_with(Cell::get).unwrap_or(instead(&BUSY))
 }
 
 /// Whether the profiler itself is at work on this thread.
@@ -40,10 +46,15 @@ pub(super) fn is_busy() -> bool {
     quick().is(&BUSY)
 }
 
+/// Whether this thread is inside an MPI call.
+pub(crate) fn is_in_mpi() -> bool {
+    quick().call.function.get().is_some()
+}
+
 /// Makes the calling thread the main one.
 pub(crate) fn start(detail: Detail) {
-    let lane = Box::leak(Box::new(Lane::new(None, detail, clock::now())));
-    MAIN.set(Some(lane));
+    let lane = Own::new(None, detail, clock::now());
+    MAIN.set(Some(lane.shared()));
     LANE.set(lane);
 }
 
@@ -54,9 +65,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Lane> {
 
 /// Runs `f` on this thread's lane, with room made in it. `None` if the profiler is already at work.
 #[inline]
-pub(super) fn with_lane<R>(f: impl FnOnce(&'static Lane) -> R) -> Option<R> {
+pub(super) fn with_lane<R>(f: impl FnOnce(Own<Lane>) -> R) -> Option<R> {
     let on_lane = LANE.try_with(|slot| {
-        let mut lane = slot.replace(&BUSY);
+        let mut lane = slot.replace(instead(&BUSY));
         if lane.is(&UNASSIGNED) {
             lane = assign();
         }
@@ -72,7 +83,7 @@ pub(super) fn with_lane<R>(f: impl FnOnce(&'static Lane) -> R) -> Option<R> {
 
 /// Runs the profiler's own work.
 pub(crate) fn unobserved<R>(f: impl FnOnce() -> R) -> R {
-    struct Restore(&'static Lane);
+    struct Restore(Own<Lane>);
     impl Drop for Restore {
         fn drop(&mut self) {
             // `start` may have given the thread a lane in between.
@@ -81,19 +92,21 @@ pub(crate) fn unobserved<R>(f: impl FnOnce() -> R) -> R {
             }
         }
     }
-    let _restore = Restore(LANE.replace(&BUSY));
+    let _restore = Restore(LANE.replace(instead(&BUSY)));
     f()
 }
 
 #[cold]
-fn assign() -> &'static Lane {
-    let Some(main) = MAIN.get() else { return &UNASSIGNED };
+fn assign() -> Own<Lane> {
+    let Some(main) = MAIN.get() else { return instead(&UNASSIGNED) };
     let is_taken_now =
         |lane: &&Lane| !lane.in_use.load(Relaxed) && !lane.in_use.swap(true, Acquire);
-    let lane = all().find(is_taken_now).unwrap_or_else(|| {
-        let lane = &*Box::leak(Box::new(Lane::new(Some(main), main.detail, 0)));
+    // SAFETY: its last thread gave up its own before it cleared `in_use`, and only we have set that.
+    let reused = all().find(is_taken_now).map(|lane| unsafe { Own::claim(lane) });
+    let lane = reused.unwrap_or_else(|| {
+        let lane = Own::new(Some(main), main.detail, 0);
         let _adding = ADDING.lock();
-        all().last().unwrap_or(main).next.set(Some(lane));
+        all().last().unwrap_or(main).next.set(Some(lane.shared()));
         lane
     });
     let key = RELEASE_KEY.get_or_init(|| {
@@ -103,13 +116,13 @@ fn assign() -> &'static Lane {
     });
     if let Some(key) = *key {
         // SAFETY: the key was created above. The value only has to be non-null.
-        unsafe { libc::pthread_setspecific(key, std::ptr::from_ref(lane).cast()) };
+        unsafe { libc::pthread_setspecific(key, std::ptr::from_ref(lane.shared()).cast()) };
     }
     lane
 }
 
 extern "C" fn release(_: *mut c_void) {
-    let lane = LANE.replace(&BUSY);
+    let lane = LANE.replace(instead(&BUSY));
     if lane.follows.is_some() {
         if gate::is_recording() {
             lane.end_all(clock::now());
@@ -117,5 +130,5 @@ extern "C" fn release(_: *mut c_void) {
         }
         lane.in_use.store(false, Release);
     }
-    LANE.set(&UNASSIGNED);
+    LANE.set(instead(&UNASSIGNED));
 }

@@ -4,7 +4,8 @@
 //! its own, work goes only to the innermost node, and all sums and units wait for the report.
 
 pub(crate) mod aside;
-mod cells;
+pub(crate) mod cells;
+pub(crate) mod child;
 mod children;
 pub(crate) mod clock;
 mod detail;
@@ -20,6 +21,7 @@ pub(crate) mod names;
 mod node;
 pub(crate) mod notices;
 mod overlap;
+mod own;
 pub(crate) mod pending;
 pub(crate) mod probe;
 mod repair;
@@ -31,4 +33,5 @@ mod workers;
 pub(crate) use detail::Detail;
 pub(crate) use lane::{Lane, Tag};
 pub(crate) use node::{Measure, Quantity};
+use own::Own;
 pub(crate) use workers::Scope;

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 
 use super::clock::ORIGIN;
 use super::names::{Kind, MAIN, Name};
-use super::{Detail, Lane, Measure, Quantity, Scope, Tag};
+use super::{Detail, Lane, Measure, Own, Quantity, Scope, Tag};
 
 #[derive(Clone, Debug)]
 enum Step {
@@ -82,7 +82,7 @@ fn time_call(row: &mut Figures, ticks: u64) {
     row.calls = Some((shortest.min(ticks), longest.max(ticks), squares + ticks * ticks));
 }
 
-fn recorded(lane: &Lane, now: u64) -> Table {
+fn recorded(lane: Own<Lane>, now: u64) -> Table {
     let tally = lane.tally(now);
     let in_tree = tally.paths.root_self_time
         + tally.paths.paths.iter().map(|path| path.self_time).sum::<f64>();
@@ -112,7 +112,7 @@ fn without_empty_rows(mut table: Table) -> Table {
 }
 
 /// As the probes do it: the inlined path first.
-fn begin(lane: &Lane, name: &'static Name, now: u64) -> Tag {
+fn begin(lane: Own<Lane>, name: &'static Name, now: u64) -> Tag {
     let quick = (name.kind == Kind::Event).then(|| lane.try_begin(name.quick_key(), || now));
     quick.flatten().unwrap_or_else(|| {
         lane.make_room(|| now);
@@ -120,14 +120,14 @@ fn begin(lane: &Lane, name: &'static Name, now: u64) -> Tag {
     })
 }
 
-fn end(lane: &Lane, tag: Tag, now: u64) {
+fn end(lane: Own<Lane>, tag: Tag, now: u64) {
     if tag != Tag::NONE && !lane.try_end(tag, || now) {
         lane.make_room(|| now);
         assert!(lane.end(|node| Tag::of(node) == tag, || now));
     }
 }
 
-fn add_flops(lane: &Lane, flops: u64) {
+fn add_flops(lane: Own<Lane>, flops: u64) {
     if !lane.try_add(Measure::Flops, Quantity::Whole(flops)) {
         lane.add(Measure::Flops, Quantity::Whole(flops));
     }
@@ -138,11 +138,9 @@ fn event(number: u8) -> &'static Name {
 }
 
 fn play(steps: &[Step], most_paths: u64) {
-    let lane = |follows| {
-        &*Box::leak(Box::new(Lane { most_paths, ..Lane::new(follows, Detail::default(), ORIGIN) }))
-    };
+    let lane = |follows| Own::started(Lane { follows, most_paths, ..Lane::vacant() }, ORIGIN);
     let main = lane(None);
-    let worker = lane(Some(main));
+    let worker = lane(Some(main.shared()));
     let (mut on_main, mut on_worker) = (Table::new(), Table::new());
     let (mut now, mut open, mut tags) = (ORIGIN, Vec::new(), Vec::new());
     let mut outermost_starts = BTreeMap::new();
@@ -229,10 +227,10 @@ proptest! {
 
 #[test]
 fn a_count_passes_32_bits() {
-    let lane = Lane::new(None, Detail::default(), ORIGIN);
-    let call = || end(&lane, begin(&lane, event(0), ORIGIN), ORIGIN);
+    let lane = Own::new(None, Detail::default(), ORIGIN);
+    let call = || end(lane, begin(lane, event(0), ORIGIN), ORIGIN);
     call();
     lane.last.get().count.set(u32::MAX.into());
     (0..2).for_each(|_| call());
-    assert_eq!(recorded(&lane, ORIGIN)[&(MAIN.text, Some("E0"))].count, 2f64.powi(32) + 1.0);
+    assert_eq!(recorded(lane, ORIGIN)[&(MAIN.text, Some("E0"))].count, 2f64.powi(32) + 1.0);
 }

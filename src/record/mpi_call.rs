@@ -11,7 +11,7 @@ use super::node::{Node, Role};
 use super::pending::PendingCall;
 pub(crate) use super::pending::{PackedPeer, SYNCHRONISING};
 use super::static_names::CallSite;
-use super::{Lane, Tag, clock, lanes, probe};
+use super::{Lane, Own, Tag, clock, lanes, probe};
 use crate::report::Peer;
 
 /// Whether each MPI function is an event of its own.
@@ -62,38 +62,57 @@ impl PackedPeer {
     }
 }
 
-/// Times `call`, and records its `effect` if it succeeds.
+/// Times `call`. `plan` runs before it, and gives what works out its effect if it succeeds.
 #[inline(always)]
-pub(crate) fn observe(
+pub(crate) fn observe<E: FnOnce() -> Effect>(
     function: &'static Function,
     peer: PackedPeer,
     call: impl FnOnce() -> c_int,
-    effect: impl FnOnce() -> Effect,
+    plan: impl FnOnce() -> E,
 ) -> c_int {
+    struct Unwinding;
+    impl Drop for Unwinding {
+        fn drop(&mut self) {
+            abandon();
+        }
+    }
+
     let mut lane = lanes::quick();
     let is_quick = gate::state() == QUICK && !lane.current.get().refuses_work();
-    let mut tag = Tag::NONE;
     // A call inside another, by MPI itself or a callback, is part of the outer one.
     if lane.call.function.get().is_some() {
         return call();
     } else if !is_quick {
         let Some(prepared) = prepare(function) else { return call() };
-        (lane, tag) = prepared;
+        lane = prepared;
     }
 
+    let effect = plan();
     let start = if is_quick { clock::quick() } else { clock::now() };
     lane.call.begin(&function.name, peer, start);
+    let unwinding = Unwinding;
     let code = call();
+    std::mem::forget(unwinding);
     let end = if is_quick && gate::state() == QUICK { clock::quick() } else { clock::now() };
     let effect = if code == 0 { effect() } else { Effect::default() };
     lane.call.end();
     lane.call.calls.add(1);
 
-    let (node, ticks) = (lane.current.get(), clock::span(start, end));
-    if !(is_quick && try_record(node, ticks, effect)) {
-        record_with_care(ticks, effect, tag);
+    let ticks = clock::span(start, end);
+    if !(is_quick && try_record(lane.current(), ticks, effect)) {
+        record_with_care(ticks, effect);
     }
     code
+}
+
+/// Ends this thread's MPI call, if it is in one. An error handler may leave by `throw` or `longjmp`.
+#[cold]
+pub(crate) fn abandon() {
+    let lane = lanes::quick();
+    if lane.call.function.get().is_some() {
+        lane.call.end();
+        probe::end(lane.call.take_event());
+    }
 }
 
 /// Runs communication of our own, which a snapshot shows as where the main thread stands.
@@ -133,7 +152,7 @@ pub(crate) fn starting_mpi(start_mpi: impl FnOnce()) -> bool {
     let is_left_out = lanes::with_lane(|lane| {
         let is_idle = lanes::all().all(|lane| lane.frames().next().is_none());
         if is_idle {
-            lane.follows.unwrap_or(lane).root.skip(ticks)
+            lane.follows.unwrap_or(&lane).root.get().skip(ticks)
         } else {
             lane.record_call(ticks, Effect::default())
         }
@@ -143,25 +162,28 @@ pub(crate) fn starting_mpi(start_mpi: impl FnOnce()) -> bool {
 }
 
 #[cold]
-fn prepare(function: &'static Function) -> Option<(&'static Lane, Tag)> {
+fn prepare(function: &'static Function) -> Option<Own<Lane>> {
     let lane =
         (gate::is_recording() && !clock::is_frozen()).then(|| lanes::with_lane(|lane| lane))??;
-    let as_event = AS_EVENTS
-        .load(Relaxed)
-        .then(|| probe::begin(function.site.name(Kind::Event, function.name)));
-    Some((lane, as_event.unwrap_or(Tag::NONE)))
+    if AS_EVENTS.load(Relaxed) {
+        lane.call.event.set(probe::begin(function.site.name(Kind::Event, function.name)).0);
+    }
+    Some(lane)
 }
 
 #[cold]
-fn record_with_care(ticks: u64, effect: Effect, tag: Tag) {
-    lanes::with_lane(|lane| lane.record_call(ticks, effect));
-    probe::end(tag);
+fn record_with_care(ticks: u64, effect: Effect) {
+    let event = lanes::with_lane(|lane| {
+        lane.record_call(ticks, effect);
+        lane.call.take_event()
+    });
+    probe::end(event.unwrap_or(Tag::NONE));
 }
 
 #[inline(always)]
-fn try_record(node: &Node, ticks: u64, effect: Effect) -> bool {
+fn try_record(node: Own<Node>, ticks: u64, effect: Effect) -> bool {
     if effect.class != 0 {
-        let Some(leaf) = node.children.find(effect.class) else { return false };
+        let Some(leaf) = node.find_child(effect.class) else { return false };
         leaf.add_call(ticks);
     }
     node.mpi_ticks.add(ticks);
@@ -187,9 +209,15 @@ impl PendingCall {
     fn end(&self) {
         self.function.set(None);
     }
+
+    fn take_event(&self) -> Tag {
+        let tag = Tag(self.event.get());
+        self.event.set(Tag::NONE.0);
+        tag
+    }
 }
 
-impl Lane {
+impl Own<Lane> {
     fn record_call(&self, ticks: u64, effect: Effect) {
         let node = self.work_node();
         if effect.class != 0 {

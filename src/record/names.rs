@@ -1,21 +1,22 @@
 //! The names of stages, events, classes and counters, each registered once and kept for good.
+//!
+//! Nothing here takes a lock, so a child that is forked in the middle of it can't be stranded.
 
-use std::collections::HashMap;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::hash::BuildHasher;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence};
 
-use once_cell::sync::Lazy;
-use parking_lot::RwLock;
+use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
-use super::cells::MaybeLink;
+use super::cells::{Chain, MaybeLink};
 use super::node::Role;
 use super::overlap::Overlap;
 use super::{gate, lanes, notices};
 use crate::report::{MAIN_STAGE, NoticeKind};
 
 /// Of each kind. Further names share one.
-const MOST_NAMES: usize = 1 << 16;
+const MOST_NAMES: u32 = 1 << 16;
 const OTHER_NAMES: &str = "(other names)";
 /// In [`Name::quick_key`], makes the inlined look-up miss.
 const NEEDS_CARE: u64 = 1 << 63;
@@ -57,19 +58,21 @@ pub struct Name {
 
 pub(crate) static MAIN: Name = Name::new(Kind::Stage, MAIN_STAGE, 0);
 
-#[derive(Default)]
-struct Registry {
-    by_text: [HashMap<&'static str, &'static Name>; 4],
-    by_id: [Vec<&'static Name>; 4],
-    exclusions: Vec<String>,
-}
+static OTHERS: [Name; 4] = {
+    const fn others(kind: Kind) -> Name {
+        Name::new(kind, OTHER_NAMES, MOST_NAMES)
+    }
+    [others(Kind::Stage), others(Kind::Event), others(Kind::Class), others(Kind::Counter)]
+};
 
-static REGISTRY: Lazy<RwLock<Registry>> = Lazy::new(|| {
-    let mut registry = Registry::default();
-    registry.by_text[Kind::Stage as usize].insert(MAIN.text, &MAIN);
-    registry.by_id[Kind::Stage as usize].push(&MAIN);
-    RwLock::new(registry)
-});
+// Pages of these tables that are never used take no memory.
+static BY_TEXT: [Chain<&'static Name>; 1 << 14] = [const { Chain::new() }; _];
+static BY_ID: [[MaybeLink<Name>; MOST_NAMES as usize + 1]; 4] =
+    [const { [const { MaybeLink::new() }; _] }; _];
+/// The main stage has the first of its kind.
+static IDS_TAKEN: [AtomicU32; 4] =
+    [AtomicU32::new(1), AtomicU32::new(0), AtomicU32::new(0), AtomicU32::new(0)];
+static EXCLUSIONS: Chain<String> = Chain::new();
 
 impl Name {
     const fn new(kind: Kind, text: &'static str, id: u32) -> Self {
@@ -90,14 +93,41 @@ impl Name {
 
     /// The name of this kind and text, registered now if it is new.
     pub(crate) fn of(kind: Kind, text: &str) -> &'static Name {
-        lanes::unobserved(|| {
-            let known = REGISTRY.read().by_text[kind as usize].get(text).copied();
-            known.unwrap_or_else(|| REGISTRY.write().register(kind, text))
-        })
+        if (kind, text) == (MAIN.kind, MAIN.text) {
+            return &MAIN;
+        }
+        let bucket = &BY_TEXT[FxBuildHasher.hash_one(text) as usize % BY_TEXT.len()];
+        let is_wanted = |name: &&Name| name.kind == kind && name.text == text;
+        if let Some(known) = bucket.iter().copied().find(is_wanted) {
+            return known;
+        }
+        let next = |id| (id < MOST_NAMES && text != OTHER_NAMES).then_some(id + 1);
+        let Ok(id) = IDS_TAKEN[kind as usize].fetch_update(SeqCst, SeqCst, next) else {
+            if text != OTHER_NAMES {
+                notices::note(NoticeKind::TooManyNames, text);
+            }
+            return OTHERS[kind as usize].listed();
+        };
+        let make = || Box::leak(Box::new(Name::new(kind, text.to_owned().leak(), id))).listed();
+        lanes::unobserved(|| *bucket.find_or_add(is_wanted, make))
     }
 
+    /// It is listed before it looks for exclusions, so it misses none that is being added.
+    fn listed(&'static self) -> &'static Name {
+        BY_ID[self.kind as usize][self.id as usize].set(Some(self));
+        fence(SeqCst);
+        if EXCLUSIONS.iter().any(|exclusion| self.is_named_by(exclusion)) {
+            self.set(Flag::Excluded, true);
+        }
+        self
+    }
+
+    #[inline(always)]
     pub(crate) fn with_id(kind: Kind, id: u32) -> Option<&'static Name> {
-        REGISTRY.read().by_id[kind as usize].get(id as usize).copied()
+        if (kind, id) == (Kind::Stage, 0) {
+            return Some(&MAIN);
+        }
+        BY_ID[kind as usize].get(id as usize)?.get()
     }
 
     /// The key of its nodes, as a stage or an event.
@@ -124,35 +154,36 @@ impl Name {
     }
 
     pub(crate) fn set(&self, flag: Flag, on: bool) {
-        let registry = REGISTRY.write();
-        let was = self.has(flag);
-        self.set_flag(flag, on);
+        let bit = flag as u8;
+        let before =
+            if on { self.flags.fetch_or(bit, SeqCst) } else { self.flags.fetch_and(!bit, SeqCst) };
+        self.refresh();
         match self.kind {
-            Kind::Class => {
-                registry.by_id[Kind::Event as usize].iter().for_each(|event| event.refresh())
+            Kind::Class => all(Kind::Event).for_each(Name::refresh),
+            Kind::Stage if flag == Flag::Off && (before & bit != 0) != on => {
+                gate::count_stage_off(on)
             }
-            Kind::Stage if flag == Flag::Off && was != on => gate::count_stage_off(on),
             _ => {}
         }
     }
 
     pub(crate) fn set_class(&self, class: &'static Name) {
-        let _writing = REGISTRY.write();
         self.class.set(Some(class));
         self.refresh();
     }
 
-    /// The caller holds the registry's lock.
-    fn set_flag(&self, flag: Flag, on: bool) {
-        let others = self.flags.load(Relaxed) & !(flag as u8);
-        self.flags.store(others | if on { flag as u8 } else { 0 }, Relaxed);
-        self.refresh();
-    }
-
+    /// Each writer looks again after its store, so the last of several leaves the right key.
     fn refresh(&self) {
-        let needs_care = self.kind == Kind::Event
-            && (!self.is_active() || self.has(Flag::Collective) || self.has(Flag::Counted));
-        self.quick_key.store(self.key() | if needs_care { NEEDS_CARE } else { 0 }, Relaxed);
+        loop {
+            fence(SeqCst);
+            let needs_care = self.kind == Kind::Event
+                && (!self.is_active() || self.has(Flag::Collective) || self.has(Flag::Counted));
+            let key = self.key() | if needs_care { NEEDS_CARE } else { 0 };
+            if self.quick_key() == key {
+                return;
+            }
+            self.quick_key.store(key, Relaxed);
+        }
     }
 
     /// Letter case is ignored, since PETSc's users write `-log_exclude vec`.
@@ -161,50 +192,33 @@ impl Name {
     }
 }
 
-impl Registry {
-    fn register(&mut self, kind: Kind, mut text: &str) -> &'static Name {
-        let (by_text, by_id) = (&mut self.by_text[kind as usize], &mut self.by_id[kind as usize]);
-        if by_id.len() >= MOST_NAMES && !by_text.contains_key(text) {
-            notices::note(NoticeKind::TooManyNames, text);
-            text = OTHER_NAMES;
-        }
-        if let Some(known) = by_text.get(text) {
-            return known;
-        }
-        let name =
-            &*Box::leak(Box::new(Name::new(kind, text.to_owned().leak(), by_id.len() as u32)));
-        by_text.insert(name.text, name);
-        by_id.push(name);
-        if self.exclusions.iter().any(|exclusion| name.is_named_by(exclusion)) {
-            name.set_flag(Flag::Excluded, true);
-        }
-        name
-    }
+fn all(kind: Kind) -> impl Iterator<Item = &'static Name> {
+    (0..=IDS_TAKEN[kind as usize].load(SeqCst)).filter_map(move |id| Name::with_id(kind, id))
+}
+
+fn named_by(exclusion: &str) -> impl Iterator<Item = &'static Name> {
+    all(Kind::Class).chain(all(Kind::Event)).filter(|name| name.is_named_by(exclusion))
 }
 
 /// Excludes the classes and events of these names, now and when they are registered later.
 pub(crate) fn exclude(exclusions: &[String]) {
-    let mut registry = REGISTRY.write();
-    registry.exclusions.extend_from_slice(exclusions);
-    for kind in [Kind::Class, Kind::Event] {
-        for name in &registry.by_id[kind as usize] {
-            let named = registry.exclusions.iter().any(|exclusion| name.is_named_by(exclusion));
-            name.set_flag(Flag::Excluded, named);
-        }
+    for exclusion in exclusions {
+        EXCLUSIONS.find_or_add(|known| known == exclusion, || exclusion.clone());
+        fence(SeqCst);
+        named_by(exclusion).for_each(|name| name.set(Flag::Excluded, true));
     }
 }
 
 pub(crate) fn any_collective() -> bool {
-    REGISTRY.read().by_id[Kind::Event as usize].iter().any(|event| event.has(Flag::Collective))
+    all(Kind::Event).any(|event| event.has(Flag::Collective))
 }
 
-/// The exclusions that name nothing.
-pub(crate) fn idle_exclusions() -> Vec<String> {
-    let registry = REGISTRY.read();
-    let idle = |exclusion: &&String| {
-        !registry.by_id.iter().flatten().any(|name| name.is_named_by(exclusion))
-    };
-    registry.exclusions.iter().filter(idle).cloned().collect()
+/// The exclusions that name nothing, in the order in which they were given.
+pub(crate) fn idle_exclusions() -> Vec<&'static String> {
+    let mut idle: Vec<_> =
+        EXCLUSIONS.iter().filter(|exclusion| named_by(exclusion).next().is_none()).collect();
+    idle.reverse();
+    idle
 }
 
 impl PartialEq for Name {

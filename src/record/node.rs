@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use super::cells::{Link, MaybeLink, Solo};
 use super::children::Children;
 use super::names::{MAIN, Name};
-use super::{clock, notices};
+use super::own::{NextNode, NodeLink};
+use super::{Own, clock, notices};
 use crate::report::NoticeKind;
 
 /// What a node stands for. A key is `id | role << 20 | GHOST | extra << 32`.
@@ -69,8 +70,14 @@ impl Quantity {
 
     #[inline(always)]
     pub(crate) fn join(whole: u64, real: f64) -> Self {
-        if real == 0.0 { Self::Whole(whole) } else { Self::Real(real) }
+        if is_zero(real) { Self::Whole(whole) } else { Self::Real(real) }
     }
+}
+
+/// Amounts are compared by their bits, since comparing a NaN may trip the program's traps.
+#[inline(always)]
+fn is_zero(amount: f64) -> bool {
+    amount.to_bits() << 1 == 0
 }
 
 #[derive(Clone, Copy)]
@@ -102,10 +109,11 @@ impl Sum {
                 Some(sum) if sum != REFUSES => self.whole.set(sum),
                 _ => return false,
             },
-            Quantity::Real(amount @ 0.0..=GREATEST_AMOUNT) if whole != REFUSES => {
+            Quantity::Real(_) if whole == REFUSES => return false,
+            Quantity::Real(amount) if amount.to_bits() <= GREATEST_AMOUNT.to_bits() => {
                 self.real.add_real(amount)
             }
-            Quantity::Real(_) => return false,
+            Quantity::Real(amount) => return is_zero(amount),
         }
         true
     }
@@ -137,7 +145,7 @@ pub(super) struct Node {
     pub tag: Solo,
     pub children: Children,
     /// What is current once this ends. It skips any ghosts between.
-    pub back: Link<Node>,
+    pub back: NodeLink,
     pub count: Solo,
     /// Closed: all its ticks. Open: that less `start`, plus `OPEN`. Being one word, it lets another
     /// thread read the time without ever missing the open call or counting it twice.
@@ -146,7 +154,10 @@ pub(super) struct Node {
     pub sums: [Sum; 2],
     pub shortest: Solo,
     pub longest: Solo,
-    pub squares: Solo,
+    /// The sum of the calls' squared ticks, in two halves. Floating point would raise the program's
+    /// exception flags.
+    squares: Solo,
+    squares_high: Solo,
 
     /// The key under which workers file their copy of this path. Never used for another path.
     pub shortcut: Solo,
@@ -171,7 +182,7 @@ pub(super) struct Node {
     pub home: Link<Name>,
     pub parent: MaybeLink<Node>,
     /// The lane's next node in order of creation, which may be spare.
-    pub next: MaybeLink<Node>,
+    pub next: NextNode,
     pub index: Solo,
     pub depth: Solo,
     /// Non-zero if this is a call of an event inside a call of itself, on this thread.
@@ -201,26 +212,28 @@ macro_rules! node_with_zeroed {
                     key: Solo::new(u64::MAX),
                     tag: Solo::new(NEEDS_CARE),
                     children: Children::new(),
-                    back: Link::new(&VACANT),
+                    back: NodeLink::vacant(),
                     sums: [Sum::refusing(), Sum::refusing()],
                     shortest: Solo::new(u64::MAX),
                     name: Link::new(&MAIN),
                     stage: Link::new(&MAIN),
                     home: Link::new(&MAIN),
                     parent: MaybeLink::new(),
-                    next: MaybeLink::new(),
+                    next: NextNode::none(),
                     heap_high: AtomicI64::new(0),
                     index: Solo::new(0),
                     shortcut: Solo::new(0),
                     $($field: Solo::new(0),)*
                 }
             }
+        }
 
+        impl Own<Node> {
             /// Makes a new or spare node ready for another path.
-            pub fn reset(&self, key: u64, takes_work: bool) {
+            pub fn reset(self, key: u64, takes_work: bool) {
                 self.key.set(key);
                 self.tag.set(NEEDS_CARE);
-                self.children.clear();
+                self.clear_children();
                 for sum in &self.sums {
                     sum.whole.set(if takes_work { 0 } else { REFUSES });
                     sum.real.set(0);
@@ -239,6 +252,7 @@ node_with_zeroed!(
     start,
     longest,
     squares,
+    squares_high,
     mpi_ticks,
     messages,
     message_bytes,
@@ -337,8 +351,14 @@ impl Node {
         if ticks > self.longest.get() {
             self.longest.set(ticks);
         }
-        let ticks = ticks as i64 as f64;
-        self.squares.add_real(ticks * ticks);
+        let sum = self.sum_of_squares().wrapping_add(u128::from(ticks) * u128::from(ticks));
+        self.squares.set(sum as u64);
+        self.squares_high.set((sum >> 64) as u64);
+    }
+
+    #[inline(always)]
+    pub fn sum_of_squares(&self) -> u128 {
+        u128::from(self.squares_high.get()) << 64 | u128::from(self.squares.get())
     }
 
     /// Adds a whole call that was timed elsewhere.

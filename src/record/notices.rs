@@ -20,12 +20,14 @@ pub(crate) fn note(kind: NoticeKind, example: &str) {
     COUNTS[kind as usize].fetch_add(1, Relaxed);
 }
 
-/// Sorted by kind.
-pub(crate) fn all() -> Vec<Notice> {
+/// Sorted by kind, with those of `others` that are of further kinds.
+pub(crate) fn all_with(others: &[Notice]) -> Vec<Notice> {
     let notice = |&kind: &NoticeKind| Notice {
         kind,
         count: COUNTS[kind as usize].load(Relaxed),
         example: EXAMPLES[kind as usize].get().cloned().unwrap_or_default(),
     };
-    NoticeKind::ALL.iter().map(notice).filter(|notice| notice.count > 0).collect()
+    let other = |kind| others.iter().find(|other| other.kind == kind).cloned();
+    let noted = NoticeKind::ALL.iter().map(notice);
+    noted.filter_map(|own| if own.count > 0 { Some(own) } else { other(own.kind) }).collect()
 }

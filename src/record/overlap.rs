@@ -104,8 +104,11 @@ fn uncount(node: &Node) {
         && calls.is_multiple_of(CALLS_BETWEEN_CHECKS)
         && let Some(most) = name.most_at_once()
     {
-        let seconds = node.ticks(0).0 as f64 / clock::ticks_per_second();
-        if seconds / (calls as f64) < LEAST_SECONDS * f64::from(most) {
+        let is_too_short = || {
+            let seconds = node.ticks(0).0 as f64 / clock::ticks_per_second();
+            seconds / (calls as f64) < LEAST_SECONDS * f64::from(most)
+        };
+        if crate::os::without_float_traps(is_too_short) {
             name.overlap.most.store(UNKNOWN, Relaxed);
             name.set(Flag::Counted, false);
         }

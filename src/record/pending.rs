@@ -3,7 +3,7 @@
 use super::cells::{MaybeLink, Solo};
 use super::clock;
 use super::lane::Lane;
-use super::node::ID_MASK;
+use super::node::{ID_MASK, Role};
 use crate::report::{CollectiveClass, Peer};
 
 /// The collectives that no rank can leave before all have entered.
@@ -17,11 +17,40 @@ pub(crate) const SYNCHRONISING: [&str; 7] = [
     "MPI_Reduce_scatter_block",
 ];
 
+/// The key of collectives that have not returned. Their function comes after those above.
+pub(super) const UNFINISHED: u64 = Role::Collective.key(SYNCHRONISING.len() as u32);
+
+/// Whether a thread that stands in this function waits for a whole group of ranks.
+pub(super) fn is_collective(function: &str) -> bool {
+    const STARTS: [&str; 17] = [
+        "All",
+        "Barrier",
+        "Bcast",
+        "Cart_",
+        "Comm_create",
+        "Comm_dup",
+        "Comm_split",
+        "Dist_graph",
+        "Exscan",
+        "Gather",
+        "Graph_",
+        "Intercomm_",
+        "Neighbor_",
+        "Reduce",
+        "Scan",
+        "Scatter",
+        "Win_fence",
+    ];
+    // What has no such name is a collective of our own.
+    let Some(name) = function.strip_prefix("MPI_") else { return true };
+    STARTS.iter().any(|start| name.starts_with(start))
+}
+
 /// The class that a `Role::Collective` key packs.
 pub(crate) fn class_of(key: u64) -> CollectiveClass {
     let id = key & ID_MASK;
     CollectiveClass {
-        function: SYNCHRONISING.get(id as usize & 7).copied().unwrap_or_default().to_owned(),
+        function: SYNCHRONISING.get(id as usize & 7).copied().unwrap_or("unfinished").to_owned(),
         size_class: (id >> 3) as u8,
         spread: (id >> 11) as u8,
         ranks: (key >> 32) as u32,
@@ -47,6 +76,9 @@ pub(super) struct PendingCall {
     pub function: MaybeLink<&'static str>,
     pub peer: Solo,
     pub start: Solo,
+    /// The tag of the event that stands for it, under `--log-mpi-calls`.
+    #[cfg_attr(not(wraps_mpi), expect(dead_code))]
+    pub event: Solo,
     /// How many calls it has made.
     pub calls: Solo,
 }
@@ -57,6 +89,7 @@ impl PendingCall {
             function: MaybeLink::new(),
             peer: Solo::new(PackedPeer::NONE.0),
             start: Solo::new(0),
+            event: Solo::new(0),
             calls: Solo::new(0),
         }
     }

@@ -8,7 +8,7 @@ use super::clock::{self, Source};
 use super::gate::{self, CLOSED, QUICK};
 use super::names::{Kind, MAIN, Name};
 use super::node::{Node, Role};
-use super::{Detail, Lane, Measure, Quantity, Scope, Tag, lanes};
+use super::{Detail, Lane, Measure, Own, Quantity, Scope, Tag, child, lanes};
 use crate::copies;
 
 /// What is added to a counter or a class.
@@ -65,7 +65,7 @@ pub(crate) fn add(measure: Measure, quantity: Quantity) {
 #[inline(always)]
 pub(super) fn route<R>(
     there: impl FnOnce(copies::Host) -> R,
-    here: impl FnOnce(&'static Lane) -> R,
+    here: impl FnOnce(Own<Lane>) -> R,
 ) -> Option<R> {
     if gate::is_recording() {
         lanes::with_lane(here)
@@ -76,15 +76,28 @@ pub(super) fn route<R>(
     }
 }
 
+/// As [`route`], for something that a report would show.
+#[inline(always)]
+fn route_work<R>(
+    there: impl FnOnce(copies::Host) -> R,
+    here: impl FnOnce(Own<Lane>) -> R,
+) -> Option<R> {
+    let result = route(there, here);
+    if result.is_none() {
+        child::note_work();
+    }
+    result
+}
+
 #[inline(never)]
 pub(crate) fn begin(name: &'static Name) -> Tag {
-    let here = |lane: &Lane| {
+    let here = |lane: Own<Lane>| {
         if name.kind == Kind::Stage || name.quick_key() == name.key() && !clock::is_frozen() {
             return lane.begin(name, clock::now);
         }
         lane.begin_with_care(name)
     };
-    route(|host| host.begin(name), here).unwrap_or(Tag::NONE)
+    route_work(|host| host.begin(name), here).unwrap_or(Tag::NONE)
 }
 
 #[inline(never)]
@@ -96,7 +109,7 @@ pub(crate) fn end_in_general(tag: Tag) {
 fn add_in_general(measure: Measure, whole: u64, real: f64) {
     let quantity = Quantity::join(whole, real);
     if !clock::is_frozen() {
-        route(|host| host.add(measure, quantity), |lane| lane.add(measure, quantity));
+        route_work(|host| host.add(measure, quantity), |lane| lane.add(measure, quantity));
     }
 }
 
@@ -109,23 +122,23 @@ pub(crate) fn add_to_leaf(leaf: Leaf, name: &'static Name, quantity: Quantity) -
         Leaf::Created => Role::Created,
         Leaf::Counter => Role::Counter,
     };
-    let here = |lane: &Lane| {
+    let here = |lane: Own<Lane>| {
         lane.add_to_leaf(role, name, quantity);
         true
     };
-    route(|host| host.add_to_leaf(leaf, name, quantity), here).unwrap_or(false)
+    route_work(|host| host.add_to_leaf(leaf, name, quantity), here).unwrap_or(false)
 }
 
 /// What this thread's work would go under now, outermost first.
 pub(crate) fn scopes() -> Vec<Scope> {
-    route(copies::Host::scopes, Lane::scopes).unwrap_or_default()
+    route(copies::Host::scopes, |lane| lane.scopes()).unwrap_or_default()
 }
 
 pub(crate) fn enter(path: &[Scope]) -> Tag {
     route(|host| host.enter(path), |lane| lane.enter(path)).unwrap_or(Tag::NONE)
 }
 
-impl Lane {
+impl Own<Lane> {
     /// Begins an event that is switched off, has a barrier, is counted over threads, or comes during a pause.
     #[cold]
     fn begin_with_care(&self, name: &'static Name) -> Tag {
@@ -150,8 +163,8 @@ pub(crate) fn measure_costs() -> (f64, f64) {
     let detail = lanes::all().next().map(|main| main.detail).unwrap_or_default();
     // Nodes are never freed, and a leak checker must still find a way to these.
     static SCRATCH: MaybeLink<Lane> = MaybeLink::new();
-    let lane = &*Box::leak(Box::new(Lane::new(None, detail, clock::now())));
-    SCRATCH.set(Some(lane));
+    let lane = Own::new(None, detail, clock::now());
+    SCRATCH.set(Some(lane.shared()));
     let is_quick = matches!(source, Source::Counter) && detail == Detail::default();
     let event = || match is_quick.then(|| lane.try_begin(MAIN.key(), clock::quick)).flatten() {
         Some(tag) => _ = lane.try_end(tag, clock::quick),

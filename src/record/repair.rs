@@ -8,7 +8,7 @@ use super::lane::{Lane, Tag};
 use super::names::{Kind, Name};
 use super::node::{NEEDS_CARE, Node, Role};
 use super::workers::{Scope, scopes_of};
-use super::{notices, overlap};
+use super::{Own, notices, overlap};
 use crate::os;
 use crate::report::NoticeKind;
 
@@ -17,7 +17,7 @@ pub(super) enum Suspended {
     Context { path: Vec<Scope>, tag: Tag },
 }
 
-impl Lane {
+impl Own<Lane> {
     /// Ends the innermost frame that `matches`, and says whether there was one.
     #[inline]
     pub(super) fn end(&self, matches: impl Fn(&Node) -> bool, now: impl FnOnce() -> u64) -> bool {
@@ -48,16 +48,17 @@ impl Lane {
         if node.is_real() {
             node.time_call(node.carried.get() + self.close(node, now));
         }
-        self.leave(node);
+        self.leave_innermost();
     }
 
     #[inline]
-    fn leave(&self, node: &Node) {
-        overlap::count_out(node);
+    fn leave_innermost(&self) {
+        let node = self.current();
+        overlap::count_out(&node);
         node.carried.set(0);
         node.repeats.set(0);
-        node.tag.set(Tag::of(node).0);
-        self.current.set(node.back.get());
+        node.tag.set(Tag::of(&node).0);
+        self.set_current(node.back());
     }
 
     #[cold]
@@ -82,20 +83,20 @@ impl Lane {
     fn recycle(&self, now: u64) {
         // A signal handler waits for a snapshot, and that would wait for this lock.
         os::without_signals(|| {
-            let mut retired = self.retired.write();
+            let (root, mut retired) = (self.root.get(), self.retired.write());
             // Workers that meet the tree half rebuilt must miss, and wait for the lock.
             self.generation.add(1);
             self.nodes().for_each(|node| node.shortcut.set(Role::Shortcut.key(0) | 1 << 31));
-            let suspended = self.suspend_down_to(self.root, now);
+            let suspended = self.suspend_down_to(root, now);
             let heap = self.is_main().then(|| {
-                self.close(self.root, now);
-                HeapMarks::of(self.root)
+                self.close(root, now);
+                HeapMarks::of(root)
             });
             retired.add_lane(self, now);
             self.start_tree();
             if let Some(heap) = heap {
-                self.open(self.root, now);
-                heap.restore(self.root);
+                self.open(root, now);
+                heap.restore(root);
             }
             self.resume(suspended, now);
         });
@@ -118,7 +119,7 @@ impl Lane {
             } else {
                 Suspended::Context { path: scopes_of(node), tag }
             };
-            self.leave(node);
+            self.leave_innermost();
             suspended
         };
         frames.into_iter().map(suspend).collect()
@@ -129,24 +130,23 @@ impl Lane {
             match frame {
                 Suspended::Context { path, tag } => self.enter_as(&path, tag),
                 Suspended::Scope { scope: Scope { name, home }, tag, repeats, carried, heap } => {
-                    let parent = if name.kind == Kind::Stage {
-                        self.current.get()
-                    } else {
-                        self.work_node()
-                    };
+                    let parent =
+                        if name.kind == Kind::Stage { self.current() } else { self.work_node() };
                     let node = self.scope_node(parent, name, home, 0);
                     node.tag.set(tag.0 | NEEDS_CARE);
                     node.repeats.set(repeats);
                     node.carried.set(carried);
-                    self.count_in(node);
-                    self.current.set(node);
-                    self.open(node, now);
-                    heap.restore(node);
+                    self.count_in(&node);
+                    self.set_current(node);
+                    self.open(&node, now);
+                    heap.restore(&node);
                 }
             }
         }
     }
+}
 
+impl Lane {
     /// The stages and events that are open, outermost first, with their ticks up to `now`.
     pub(crate) fn open_scopes(&self, now: u64) -> Vec<(&'static Name, u64)> {
         let _walking = self.retired.read();

@@ -5,24 +5,20 @@
 
 use std::ptr;
 
-use parking_lot::Mutex;
-
-use super::cells::{Link, MaybeLink};
+use super::cells::{Chain, Link};
 use super::lanes;
 use super::names::{Kind, MAIN, Name};
 
 struct Binding {
     text: &'static str,
     name: &'static Name,
-    next: Option<&'static Binding>,
 }
 
 const BUCKET_BITS: u32 = 12;
-static BUCKETS: [MaybeLink<Binding>; 1 << BUCKET_BITS] = [const { MaybeLink::new() }; _];
-static ADDING: Mutex<()> = Mutex::new(());
+static BUCKETS: [Chain<Binding>; 1 << BUCKET_BITS] = [const { Chain::new() }; _];
 
 /// No caller can hold this text's address.
-static UNBOUND: Binding = Binding { text: private_text(), name: &MAIN, next: None };
+static UNBOUND: Binding = Binding { text: private_text(), name: &MAIN };
 
 const fn private_text() -> &'static str {
     static BYTES: [u8; 1] = *b"?";
@@ -64,16 +60,8 @@ impl CallSite {
 fn binding(kind: Kind, text: &'static str) -> &'static Binding {
     let hash = (text.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let bucket = &BUCKETS[(hash >> (64 - BUCKET_BITS)) as usize];
-    let mut chain = std::iter::successors(bucket.get(), |binding| binding.next);
-    chain.find(|binding| ptr::eq(binding.text, text) && binding.name.kind == kind).unwrap_or_else(
-        || {
-            lanes::unobserved(|| {
-                let name = Name::of(kind, text);
-                let _adding = ADDING.lock();
-                let binding = &*Box::leak(Box::new(Binding { text, name, next: bucket.get() }));
-                bucket.set(Some(binding));
-                binding
-            })
-        },
-    )
+    let is_wanted = |binding: &Binding| ptr::eq(binding.text, text) && binding.name.kind == kind;
+    lanes::unobserved(|| {
+        bucket.find_or_add(is_wanted, || Binding { text, name: Name::of(kind, text) })
+    })
 }

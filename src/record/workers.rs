@@ -6,7 +6,7 @@
 use super::lane::{GREATEST_DEPTH, Lane, Tag};
 use super::names::{MAIN, Name};
 use super::node::{GHOST, NEEDS_CARE, Node, Role};
-use super::notices;
+use super::{Own, notices};
 use crate::report::NoticeKind;
 
 /// An open stage, or an open event with the stage in which it began.
@@ -29,11 +29,11 @@ pub(super) fn scopes_of(node: &'static Node) -> Vec<Scope> {
     scopes
 }
 
-impl Lane {
+impl Own<Lane> {
     /// The node that work done now belongs to.
     #[inline]
-    pub(super) fn work_node(&self) -> &'static Node {
-        let current = self.current.get();
+    pub(super) fn work_node(&self) -> Own<Node> {
+        let current = self.current();
         match self.follows {
             Some(main) if current.refuses_work() => {
                 self.known_anchor().unwrap_or_else(|| self.find_anchor(main))
@@ -44,34 +44,34 @@ impl Lane {
 
     /// On a worker with nothing open, its copy of the main thread's path, if that is at hand.
     #[inline(always)]
-    pub(super) fn known_anchor(&self) -> Option<&'static Node> {
-        let (main, current) = (self.follows?, self.current.get());
-        if !std::ptr::eq(current, self.root) {
+    pub(super) fn known_anchor(&self) -> Option<Own<Node>> {
+        let (main, current) = (self.follows?, self.current());
+        if !std::ptr::eq(current.shared(), self.root.get()) {
             return None;
         }
         let key = main.current.get().shortcut.get();
-        let shortcut = current.children.first(key);
-        (shortcut.key.get() == key).then(|| shortcut.back.get())
+        let shortcut = current.first_child(key);
+        (shortcut.key.get() == key).then(|| shortcut.back())
     }
 
     #[cold]
-    fn find_anchor(&self, main: &Lane) -> &'static Node {
-        if let Some(shortcut) = self.root.children.find(main.current.get().shortcut.get()) {
-            return shortcut.back.get();
+    fn find_anchor(&self, main: &Lane) -> Own<Node> {
+        if let Some(shortcut) = self.root().find_child(main.current.get().shortcut.get()) {
+            return shortcut.back();
         }
         let (key, path) = {
             let _walking = main.retired.read();
             let source = main.current.get();
             (source.shortcut.get(), scopes_of(source))
         };
-        let anchor = self.ghosts(self.root, Role::Credit, &path);
-        self.child(self.root, key, &MAIN).back.set(anchor);
+        let anchor = self.ghosts(self.root(), Role::Credit, &path);
+        self.child(self.root(), key, &MAIN).set_back(anchor);
         anchor
     }
 
     /// What work done now would go under.
     pub(super) fn scopes(&self) -> Vec<Scope> {
-        scopes_of(self.work_node())
+        scopes_of(self.work_node().shared())
     }
 
     /// Puts this thread's work under `path`.
@@ -90,12 +90,12 @@ impl Lane {
     }
 
     pub(super) fn enter_as(&self, path: &[Scope], tag: Tag) {
-        let node = self.ghosts(self.current.get(), Role::Context, path);
+        let node = self.ghosts(self.current(), Role::Context, path);
         node.tag.set(tag.0 | NEEDS_CARE);
-        self.current.set(node);
+        self.set_current(node);
     }
 
-    fn ghosts(&self, parent: &'static Node, head: Role, path: &[Scope]) -> &'static Node {
+    fn ghosts(&self, parent: Own<Node>, head: Role, path: &[Scope]) -> Own<Node> {
         let head = self.child(parent, head.key(0), &MAIN);
         path.iter()
             .fold(head, |parent, scope| self.scope_node(parent, scope.name, scope.home, GHOST))

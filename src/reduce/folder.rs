@@ -42,6 +42,7 @@ fn merge_folder(folder: &Path, keep_ranks: bool) -> Result<Report, Error> {
                 continue;
             }
         };
+        let keep_ranks = keep_ranks || snapshot.keeps_ranks;
         let same_run = |run: &Report| run.run.id == snapshot.run.id && run.ranks == snapshot.ranks;
         match runs.iter_mut().find(|(run, _)| same_run(run)) {
             Some((run, _)) if run.present.contains(snapshot.rank) => foreign.push(file),

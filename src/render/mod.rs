@@ -13,6 +13,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
+use crate::os::without_float_traps;
 
 /// The ways to write a report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,18 +57,18 @@ impl Format {
 /// # Errors
 /// Those of `out`.
 pub fn write(report: &Report, format: Format, mut out: impl Write) -> io::Result<()> {
-    match format {
+    without_float_traps(|| match format {
         Format::Text => out.write_all(text::render(report).as_bytes()),
         Format::Json => report.write_json(out),
         Format::Csv => csv::write(report, out),
         Format::Folded => folded::write(report, out),
         Format::PetscCsv => csv::write_petsc(report, out),
-    }
+    })
 }
 
 impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&text::render(self))
+        f.write_str(&without_float_traps(|| text::render(self)))
     }
 }
 

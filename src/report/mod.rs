@@ -56,6 +56,9 @@ pub struct Snapshot {
     pub cause: Option<String>,
     /// Where each thread stood. Filled only with `cause`.
     pub standings: Vec<Standing>,
+    /// Whether the options ask the report to keep each rank's figures, as `--log-per-rank` does.
+    #[serde(default)]
+    pub keeps_ranks: bool,
 }
 
 /// The figures of a run, reduced over its ranks. Its size does not grow with their number.

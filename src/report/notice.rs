@@ -55,10 +55,16 @@ notice_kinds! {
     BuiltWithoutMpi => "The job has several ranks but flopsheet was built without feature `mpi`, so this is one rank alone; build with it",
     ForeignLauncher => "The launcher started several ranks but MPI sees one, so this is one rank alone; use the launcher of the MPI that the program links",
     MpiUnseen => "MPI calls bypass flopsheet in this process, so messages and reductions are not measured",
-    FortranUnseen => "Open MPI's Fortran library is loaded, and its calls are not counted",
+    FortranUnseen => "MPI's Fortran library is loaded, and its calls are not counted",
     Panicked => "A rank ended by a panic, so its figures stop there",
     DamagedSnapshot => "A snapshot could not be read and was left out",
     ForeignSnapshot => "A snapshot of another run, or a second one of a rank, was left out",
+    RanksAbsent => "Some ranks did not answer. For one report, every rank must link flopsheet and get its options; Open MPI passes them to other hosts only with `-x FLOPSHEET_OPTIONS`",
+    RankLost => "A rank failed and the job went on, so the others could not reduce their figures",
+    ChildrenUnlogged => "A child process logged work that is not in this report; give it options and a file of its own",
+    TwoCommunicators => "`--log-sync` has no barrier for an event that was marked on two groups of ranks; use an event for each",
+    BarrierGivenUp => "`--log-sync` stopped an event's barriers, since a rank did not come to one within 30 s",
+    EarlyRequest => "A persistent request was made before logging began, and its size is no longer known",
 }
 
 impl fmt::Display for Notice {

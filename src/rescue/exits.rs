@@ -5,10 +5,10 @@ use std::ffi::c_int;
 
 use parking_lot::Mutex;
 
-use super::{PANIC, is_forked_child, save_before_dying};
-use crate::record::{gate, lanes};
+use super::{Cause, Sequel, is_forked_child, save, signals, watcher};
+use crate::record::{child, gate, lanes};
 use crate::report::Standing;
-use crate::session::finish;
+use crate::session::{children, finish};
 use crate::{os, snapshot};
 
 /// What Rust exits with when `main` panics.
@@ -26,8 +26,9 @@ pub(super) fn install() {
         let programs_hook = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |info| {
             if gate::is_recording() {
+                let standings = || Some(os::without_float_traps(snapshot::standings));
                 lanes::unobserved(|| {
-                    os::without_signals(|| *STANDINGS_AT_PANIC.lock() = Some(snapshot::standings()))
+                    os::without_signals(|| *STANDINGS_AT_PANIC.lock() = standings())
                 });
             }
             programs_hook(info);
@@ -35,7 +36,10 @@ pub(super) fn install() {
     }
 
     extern "C" fn in_child() {
-        gate::close();
+        match children::shared() {
+            Some(shared) => child::become_child(&shared.working_children),
+            None => gate::close(),
+        }
     }
     // SAFETY: the handler only stores to atomics, and is never unloaded.
     unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
@@ -47,12 +51,16 @@ fn at_exit() {
     use std::ffi::c_void;
     unsafe extern "C" {
         fn on_exit(handler: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+        fn at_quick_exit(handler: extern "C" fn()) -> c_int;
     }
     extern "C" fn handler(status: c_int, _: *mut c_void) {
         exiting(status);
     }
-    // SAFETY: the handler has the signature that glibc documents, and is never unloaded.
-    unsafe { on_exit(handler, std::ptr::null_mut()) };
+    // SAFETY: the handlers have the signatures that glibc documents, and are never unloaded.
+    unsafe {
+        on_exit(handler, std::ptr::null_mut());
+        at_quick_exit(exiting_at_once);
+    }
 }
 
 /// Only glibc tells a handler the status, so elsewhere a fatal panic ends as a normal run does.
@@ -66,23 +74,42 @@ fn at_exit() {
 }
 
 fn exiting(status: c_int) {
-    super::signals::wait_if_dying();
+    signals::wait_if_dying();
     if is_forked_child() || !gate::is_recording() {
         return;
     }
     if status == PANIC_STATUS {
-        let cause = if standings_at_panic().is_some() {
-            PANIC
-        } else {
-            "exit status 101, as after a panic"
-        };
-        return save_before_dying(cause);
+        let cause = if standings_at_panic().is_some() { Cause::PANIC } else { Cause::PANIC_STATUS };
+        return save(cause, Sequel::Death);
     }
     // The other ranks may be anywhere, so communicating could hang. Should a later exit handler
     // call `MPI_Finalize` after all, the report is made then.
     #[cfg(wraps_mpi)]
-    if crate::mpi::leave_unfinalized() {
-        return save_before_dying("exit without MPI_Finalize");
+    if crate::mpi::has_unfinalized_company() {
+        return save(Cause::NO_FINALIZE, Sequel::Death);
     }
-    finish::finish();
+    match signals::being_handled().filter(|_| watcher::is_watching()) {
+        // The signal may have stopped this thread inside the allocator.
+        Some(signal) => {
+            os::flush_c_output();
+            save(signal, Sequel::Exit);
+        }
+        None => finish::finish(),
+    }
+}
+
+/// Called before an exit that runs no handlers.
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub(super) extern "C" fn exiting_at_once() {
+    dying_of(Cause::IMMEDIATE_EXIT);
+}
+
+/// Safe in a signal handler, and after `vfork`.
+pub(super) fn dying_of(cause: Cause) {
+    signals::wait_if_dying();
+    if watcher::is_watching() {
+        // Open MPI ends a call that has failed in this way.
+        let cause = if lanes::is_in_mpi() { Cause::MPI_ERROR } else { cause };
+        save(signals::being_handled().unwrap_or(cause), Sequel::Death);
+    }
 }

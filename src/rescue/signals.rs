@@ -1,48 +1,48 @@
-//! Our signal handlers. Each has a snapshot saved, and then does what would have happened anyway.
+//! Our signal handlers, which the program never sees.
 //!
-//! A handler that the program installs later replaces ours, so the watcher puts a new one of ours
-//! on top of it. Theirs may in turn call or restore the one of ours beneath. So each layer is a
-//! function of its own that knows only what lies directly beneath it, and no chain can loop.
+//! Where a signal would end the process, ours has a snapshot saved and then lets it. Where the
+//! program has a handler, ours calls that at once. [`hooks`](super::hooks) keeps both in place, and
+//! tells a program that asks what it would have been told without us.
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU32, AtomicUsize};
 use std::{mem, ptr};
 
-use libc::{SA_ONSTACK, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN, sighandler_t, siginfo_t};
-use parking_lot::Mutex;
+use libc::{SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
+use libc::{sighandler_t, siginfo_t};
 
-use super::watcher::{self, Sequel};
+use super::cause::FATAL_SIGNALS;
+use super::hooks::real_sigaction;
+use super::{Cause, Sequel, watcher};
+use crate::os;
 
-const SIGNALS: [(c_int, &str); 4] = [
-    (libc::SIGTERM, "SIGTERM"),
-    (libc::SIGINT, "SIGINT"),
-    (libc::SIGXCPU, "SIGXCPU"),
-    (libc::SIGABRT, "SIGABRT"),
-];
+/// What an instruction raises, and raises again if a handler returns to it.
+const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
+/// What asks a program to stop. SIGKILL often follows, so a snapshot is saved beside its handler.
+const WARNINGS: [c_int; 5] =
+    [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT, libc::SIGXCPU];
 
-type Handler = extern "C" fn(c_int, *mut siginfo_t, *mut c_void);
-const DEPTH: usize = 6;
-static LAYERS: [Handler; DEPTH] =
-    [handle::<0>, handle::<1>, handle::<2>, handle::<3>, handle::<4>, handle::<5>];
+/// On these processors a handler that takes only the number ignores the rest.
+type Handler = extern "C-unwind" fn(c_int, *mut siginfo_t, *mut c_void);
 
-/// What one layer of ours covers.
-struct Beneath {
-    handler: AtomicUsize,
-    takes_info: AtomicBool,
+macro_rules! relays {
+    ($($number:literal)*) => { [$(relay::<$number>),*] };
 }
-
-/// No disposition has this value.
-const UNUSED: sighandler_t = libc::SIG_ERR;
-
-static BENEATH: [[Beneath; DEPTH]; SIGNALS.len()] = [const {
-    [const { Beneath { handler: AtomicUsize::new(UNUSED), takes_info: AtomicBool::new(false) } }; _]
-}; _];
-static INSTALLING: Mutex<()> = Mutex::new(());
+/// Each stands for one handler of the program's, for good. Any further handlers get none.
+static RELAYS: [Handler; 16] = relays!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+static PROGRAMS_HANDLERS: [AtomicUsize; 16] = [const { AtomicUsize::new(0) }; _];
+/// By signal, the flags that the program would find.
+static PROGRAMS_FLAGS: [AtomicI32; 32] = [const { AtomicI32::new(0) }; _];
 
 /// The process that one of our handlers is about to end.
 static DYING: AtomicU32 = AtomicU32::new(0);
+/// The signal to end it with, where its handler could not wait.
+static LEFT_RUNNING: AtomicI32 = AtomicI32::new(0);
+/// The thread that last entered a handler of the program's and is still in it, and the signal.
+static HANDLING_THREAD: AtomicUsize = AtomicUsize::new(0);
+static HANDLED_SIGNAL: AtomicU8 = AtomicU8::new(0);
 
 /// Called at exit. The other threads run on while a handler waits for the snapshot, but the
 /// program must still end by the signal.
@@ -52,145 +52,192 @@ pub(super) fn wait_if_dying() {
     }
 }
 
-pub(super) fn name(signal: c_int) -> &'static str {
-    SIGNALS.iter().find(|known| known.0 == signal).map_or("a signal", |known| known.1)
+fn this_thread() -> usize {
+    // SAFETY: it has no preconditions, and only reads the thread's pointer.
+    unsafe { libc::pthread_self() as usize }
+}
+
+/// The signal whose handler this thread is in. It may then hold any lock.
+pub(super) fn being_handled() -> Option<Cause> {
+    (HANDLING_THREAD.load(Relaxed) == this_thread()).then(|| Cause(HANDLED_SIGNAL.load(Relaxed)))
+}
+
+pub(super) fn leave_handler() {
+    let _ = HANDLING_THREAD.compare_exchange(this_thread(), 0, Relaxed, Relaxed);
 }
 
 /// Sets the disposition if `new` is given, and gives the one before. Safe in a signal handler.
+#[inline(always)]
 fn swap(signal: c_int, new: Option<&libc::sigaction>) -> libc::sigaction {
     // SAFETY: all zeros are a valid `sigaction`, and both pointers are valid or null.
     unsafe {
         let mut old = mem::zeroed();
-        libc::sigaction(signal, new.map_or(ptr::null(), ptr::from_ref), &raw mut old);
+        real_sigaction(signal, new.map_or(ptr::null(), ptr::from_ref), &raw mut old);
         old
     }
 }
 
-fn layer_of(handler: sighandler_t) -> Option<usize> {
-    LAYERS.iter().position(|&layer| layer as sighandler_t == handler)
+fn is_default(handler: sighandler_t) -> bool {
+    handler == save_and_die as Handler as sighandler_t
 }
 
-/// Covers each signal that is neither ignored nor ours already.
-pub(super) fn install() {
-    let Some(_installing) = INSTALLING.try_lock() else { return };
-    for ((signal, _), layers) in SIGNALS.into_iter().zip(&BENEATH) {
-        let theirs = swap(signal, None);
-        let handler = theirs.sa_sigaction;
-        let fits = |layer: &Beneath| [handler, UNUSED].contains(&layer.handler.load(Relaxed));
-        let Some(layer) = layers
-            .iter()
-            .position(fits)
-            .filter(|_| handler != SIG_IGN && layer_of(handler).is_none())
-        else {
-            continue;
-        };
-        layers[layer].takes_info.store(theirs.sa_flags & SA_SIGINFO != 0, Relaxed);
-        layers[layer].handler.store(handler, Release);
-        // Their flags and mask are kept, so that interrupted calls behave as they would have.
-        let flags = if handler == SIG_DFL { SA_RESTART | SA_ONSTACK } else { theirs.sa_flags };
-        let ours = libc::sigaction {
-            sa_sigaction: LAYERS[layer] as sighandler_t,
-            sa_flags: flags | SA_SIGINFO,
-            ..theirs
-        };
-        let replaced = swap(signal, Some(&ours));
-        if replaced.sa_sigaction != handler {
-            swap(signal, Some(&replaced)); // The program set another in between. Try next time.
-        }
+/// The handler that the program would find where `handler` is installed.
+pub(super) fn programs_handler(handler: sighandler_t) -> sighandler_t {
+    match RELAYS.iter().position(|&relay| relay as sighandler_t == handler) {
+        Some(at) => PROGRAMS_HANDLERS[at].load(Acquire),
+        None if is_default(handler) => SIG_DFL,
+        None => handler,
     }
 }
 
-/// Open MPI prints a backtrace on SIGABRT, but only if it finds that signal free as it starts.
-#[cfg(wraps_mpi)]
-pub(crate) fn leaving_abort_free<R>(start_mpi: impl FnOnce() -> R) -> R {
-    let installing = INSTALLING.lock();
-    let current = swap(libc::SIGABRT, None);
-    let layer = layer_of(current.sa_sigaction);
-    if layer.is_some_and(|layer| beneath(libc::SIGABRT, layer).handler.load(Relaxed) == SIG_DFL) {
-        swap(libc::SIGABRT, Some(&libc::sigaction { sa_sigaction: SIG_DFL, ..current }));
+/// As [`programs_handler`], for a whole disposition.
+pub(super) fn show_programs(signal: c_int, action: &mut libc::sigaction) {
+    if is_default(action.sa_sigaction) {
+        action.sa_flags = PROGRAMS_FLAGS[signal as usize % 32].load(Relaxed);
+        action.sa_restorer = action.sa_restorer.filter(|_| action.sa_flags != 0);
     }
-    let result = start_mpi();
-    drop(installing);
-    if layer.is_some() {
-        install();
-    }
-    result
+    action.sa_sigaction = programs_handler(action.sa_sigaction);
 }
 
-fn beneath(signal: c_int, layer: usize) -> &'static Beneath {
-    &BENEATH[SIGNALS.iter().position(|known| known.0 == signal).unwrap_or(0)][layer]
+pub(super) fn cover_all() {
+    FATAL_SIGNALS.iter().for_each(|&(signal, _)| cover(signal));
 }
 
-/// Ends the process as `signal` would have, from a thread that holds it back.
-pub(super) fn kill_process(signal: c_int) {
-    mem::forget(INSTALLING.try_lock()); // No handler of ours may come back.
-    // SAFETY: neither call touches memory.
-    unsafe {
-        libc::signal(signal, SIG_DFL);
-        libc::kill(libc::getpid(), signal);
-    }
-}
-
+/// Puts a handler of ours in place of what the program has set. Safe in a signal handler.
 #[inline(never)]
-fn is_on_top(signal: c_int, layer: usize) -> bool {
-    let mut current = mem::MaybeUninit::<libc::sigaction>::uninit();
-    // SAFETY: `sigaction` fills the structure if it succeeds, and is safe in a signal handler.
-    unsafe {
-        libc::sigaction(signal, ptr::null(), current.as_mut_ptr()) == 0
-            && (*current.as_ptr()).sa_sigaction == LAYERS[layer] as sighandler_t
+pub(super) fn cover(signal: c_int) {
+    if !watcher::is_watching() || FATAL_SIGNALS.iter().all(|fatal| fatal.0 != signal) {
+        return;
+    }
+    let mut action = swap(signal, None);
+    let (theirs, flags) = (action.sa_sigaction, action.sa_flags);
+    if theirs == SIG_IGN || programs_handler(theirs) != theirs {
+        return;
+    } else if theirs == SIG_DFL {
+        // The first process of a container does not die by a signal that is only sent.
+        if std::process::id() == 1 && !FAULTS.contains(&signal) && signal != libc::SIGABRT {
+            return;
+        }
+        action.sa_sigaction = save_and_die as Handler as sighandler_t;
+        action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    } else {
+        let is_theirs = |place: &AtomicUsize| {
+            place.compare_exchange(0, theirs, SeqCst, SeqCst).err().is_none_or(|had| had == theirs)
+        };
+        let Some(at) = PROGRAMS_HANDLERS.iter().position(is_theirs) else { return };
+        action.sa_sigaction = RELAYS[at] as sighandler_t;
+    }
+    PROGRAMS_FLAGS[signal as usize].store(flags, Relaxed);
+    action = swap(signal, Some(&action));
+    if action.sa_sigaction != theirs {
+        swap(signal, Some(&action)); // Another thread has set one in between.
     }
 }
 
-/// After a stack overflow this runs on what is left of Rust's small spare stack, so it keeps no
-/// `sigaction` structure of its own.
-extern "C" fn handle<const LAYER: usize>(
+extern "C-unwind" fn relay<const AT: usize>(
     signal: c_int,
     info: *mut siginfo_t,
     context: *mut c_void,
 ) {
-    let beneath = beneath(signal, LAYER);
-    let handler = beneath.handler.load(Acquire);
-    // Called from a handler of the program's, we must not end a program that means to go on.
-    let dies_here = handler == SIG_DFL && is_on_top(signal, LAYER);
-    let is_first = dies_here && DYING.swap(std::process::id(), Relaxed) != std::process::id();
-    let sequel = match signal {
-        libc::SIGABRT => Sequel::Death,
-        _ if is_first => Sequel::DeathByWatcher,
-        _ if dies_here => Sequel::Death,
-        _ => Sequel::Unknown,
-    };
-    if !keeping_errno(|| watcher::save_for_signal(signal, sequel)) {
-        return;
+    /// A handler may also leave by an exception.
+    struct Handling;
+    impl Drop for Handling {
+        fn drop(&mut self) {
+            leave_handler();
+        }
     }
 
-    if dies_here {
-        // SAFETY: both calls are safe in a handler. The signal is blocked until we return.
-        unsafe {
-            libc::signal(signal, SIG_DFL);
-            libc::raise(signal);
+    os::keeping_errno(|| {
+        // The system has just put the default back, past our hooks.
+        if PROGRAMS_FLAGS[signal as usize % 32].load(Relaxed) & SA_RESETHAND != 0 {
+            cover(signal);
         }
-    } else if handler != SIG_DFL && handler != UNUSED {
-        // SAFETY: `sigaction` gave us this address, and its flags said which signature it has.
-        unsafe {
-            if beneath.takes_info.load(Relaxed) {
-                mem::transmute::<sighandler_t, Handler>(handler)(signal, info, context);
-            } else {
-                mem::transmute::<sighandler_t, extern "C" fn(c_int)>(handler)(signal);
-            }
+        if WARNINGS.contains(&signal) && watcher::is_watching() {
+            watcher::ask(Cause(signal as u8), Sequel::Unknown);
+        }
+    });
+    HANDLED_SIGNAL.store(signal as u8, Relaxed);
+    HANDLING_THREAD.store(this_thread(), Relaxed);
+    let _handling = cfg!(panic = "unwind").then(|| Handling);
+    // SAFETY: `cover` stored the address of a handler here before it installed this function.
+    let theirs = unsafe { mem::transmute::<usize, Handler>(PROGRAMS_HANDLERS[AT].load(Acquire)) };
+    theirs(signal, info, context);
+    leave_handler();
+}
+
+#[inline(never)]
+fn is_ours_on_top(signal: c_int) -> bool {
+    is_default(swap(signal, None).sa_sigaction)
+}
+
+#[inline(never)]
+fn set_default(signal: c_int) {
+    // SAFETY: all zeros are the default disposition.
+    swap(signal, Some(&unsafe { mem::zeroed() }));
+}
+
+/// Has a snapshot saved, and then gives the signal its default. Says whether the saving is over.
+fn save_before(signal: c_int) -> bool {
+    let is_saved = !watcher::is_watching() || {
+        // The first process of a container outlives the signal that it sends itself.
+        DYING.store(Some(std::process::id()).filter(|&id| id != 1).unwrap_or(0), Relaxed);
+        watcher::wait_for(watcher::ask(Cause(signal as u8), Sequel::DeathBySignal))
+    };
+    set_default(signal);
+    is_saved
+}
+
+/// Rust aborts from its handler of a stack overflow, whose small stack has no room for another.
+pub(super) fn before_abort() {
+    if is_ours_on_top(libc::SIGABRT) {
+        save_before(libc::SIGABRT);
+    }
+}
+
+extern "C-unwind" fn save_and_die(signal: c_int, info: *mut siginfo_t, _: *mut c_void) {
+    os::keeping_errno(|| {
+        // Code that went past our hooks may call this as the handler before its own.
+        if is_ours_on_top(signal)
+            && (save_before(signal)
+                || !Cause(signal as u8).reaches_all_ranks()
+                || !leave_running(signal))
+        {
+            send_again(signal, info);
+        }
+    });
+}
+
+/// With its first details, so that a core file shows the true fault. It arrives as we return.
+fn send_again(signal: c_int, info: *mut siginfo_t) {
+    // SAFETY: the system only reads `info`, and both calls are safe in a handler.
+    unsafe {
+        let thread = libc::syscall(libc::SYS_gettid);
+        if libc::syscall(libc::SYS_rt_tgsigqueueinfo, libc::getpid(), thread, signal, info) != 0 {
+            libc::raise(signal);
         }
     }
 }
 
-fn keeping_errno<R>(f: impl FnOnce() -> R) -> R {
-    #[cfg(target_os = "linux")]
-    use libc::__errno_location as errno;
-    #[cfg(not(target_os = "linux"))]
-    use libc::__error as errno;
-    // SAFETY: this is the address of the calling thread's own `errno`.
+/// The stopped thread holds a lock that saving needs, so it runs on until the snapshot is safe. A
+/// timer sends the signal again in case that never happens. Says whether it could be set.
+#[inline(never)]
+fn leave_running(signal: c_int) -> bool {
+    LEFT_RUNNING.store(signal, Relaxed);
+    // SAFETY: all zeros are valid for both structures, which the system only reads. The C library's
+    // own `timer_create` may allocate.
     unsafe {
-        let before = *errno();
-        let result = f();
-        *errno() = before;
-        result
+        let (mut event, mut time): (libc::sigevent, libc::itimerspec) = mem::zeroed();
+        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
+        time.it_value.tv_sec = 1;
+        let (mut timer, none): (c_int, _) = (0, ptr::null::<c_void>());
+        libc::syscall(libc::SYS_timer_create, libc::CLOCK_MONOTONIC, &event, &mut timer) == 0
+            && libc::syscall(libc::SYS_timer_settime, timer, 0, &time, none) == 0
+    }
+}
+
+pub(super) fn end_if_left_running() {
+    if let signal @ 1.. = LEFT_RUNNING.load(Relaxed) {
+        // SAFETY: the call touches no memory.
+        unsafe { libc::kill(libc::getpid(), signal) };
     }
 }

@@ -1,180 +1,252 @@
-//! The thread that saves snapshots, for a signal or by `--log-every`.
+//! Our thread, which saves snapshots: from time to time, and when another thread asks.
+//!
+//! It holds no descriptor and never reads the environment, since both are the program's.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ffi::c_int;
-use std::io::{ErrorKind, Read};
-use std::os::fd::IntoRawFd;
-use std::os::unix::net::UnixStream;
+use std::ffi::c_void;
 use std::os::unix::process::parent_id;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
-use std::thread;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
+use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
-use super::{PANIC, exits, save_snapshot, signals};
-use crate::record::lanes;
-use crate::{os, session};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
 
-/// The longest that a handler holds the program, should saving be stuck on a lock or a disk.
-pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(10);
+use super::{Cause, Sequel, save_here, schedule, signals};
+use crate::os;
+use crate::record::{clock, lanes};
+use crate::session::{self, finish, launcher};
+
+/// The longest that a dying program is held, should saving be stuck on a disk.
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// The longest that it is held before saving has begun, which needs the allocator's lock.
+const PATIENCE: Duration = Duration::from_millis(500);
 /// A launcher kills all other ranks once one has died, so each waits this long for them to save.
 const GRACE: Duration = Duration::from_millis(400);
-/// The looks for new signal handlers start often, since programs set theirs early, and slow to this.
-const LONGEST_NAP: Duration = Duration::from_millis(500);
-const PATIENCE_MILLISECONDS: u32 = 100;
+/// Given, so that Rust does not look for it in the environment. Exit handlers may run on it.
+const STACK_BYTES: usize = 8 << 20;
 
-/// Our end of a socket to the watcher, or -1.
-static BELL: AtomicI32 = AtomicI32::new(-1);
-static WATCHING: AtomicBool = AtomicBool::new(false);
+static WATCHER: OnceCell<Thread> = OnceCell::new();
+static JOINER: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+static IS_SAVING: AtomicBool = AtomicBool::new(false);
+/// Whether the thread that started logging has ended, as by `pthread_exit`.
+static HAS_STARTER_ENDED: AtomicBool = AtomicBool::new(false);
+
+/// The gravest sequel that was asked for, with its cause in the lower byte. Zero for none.
+static ERRAND: AtomicU16 = AtomicU16::new(0);
 static ASKED: AtomicU32 = AtomicU32::new(0);
-static UNBLOCKED: AtomicU32 = AtomicU32::new(0);
 static ANSWERED: AtomicU32 = AtomicU32::new(0);
 
 thread_local! {
-    static IS_WATCHER: Cell<bool> = const { Cell::new(false) };
+    static IS_SAVER: Cell<bool> = const { Cell::new(false) };
 }
 
-pub(crate) fn is_watcher() -> bool {
-    IS_WATCHER.get()
+/// Whether this is a thread of ours, which another may be waiting for with a lock held.
+pub(crate) fn is_saver() -> bool {
+    IS_SAVER.get()
 }
 
-/// Says whether it started. A new thread allocates before it can be told to stay out of the
-/// figures, so where allocations are counted this waits for it.
-pub(super) fn start(counts_heap: bool) -> bool {
-    let started = UnixStream::pair().and_then(|(ours, theirs)| {
-        ours.set_nonblocking(true)?;
-        let thread = thread::Builder::new().name("flopsheet".to_owned());
-        os::without_signals(|| thread.spawn(move || lanes::unobserved(|| watch(theirs))))?;
-        while counts_heap && !WATCHING.load(Acquire) {
-            thread::yield_now();
+pub(super) fn is_watching() -> bool {
+    IS_WATCHING.load(Acquire) && !super::is_forked_child()
+}
+
+/// A new thread allocates before it can be told to stay out of the figures, so where allocations
+/// are counted this waits for it.
+pub(super) fn start(counts_heap: bool) {
+    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
+    let (launcher, programs_mask) =
+        ((launcher::get().ranks > 1).then(parent_id), os::Mask::current());
+    let run = move || {
+        lanes::unobserved(|| {
+            HAS_BEGUN.store(true, Release);
+            watch(launcher);
+        });
+        ANSWERED.store(u32::MAX, Release);
+        // As the last thread it runs the exit handlers, which must be open to signals.
+        if !IS_WATCHING.swap(false, SeqCst) {
+            std::mem::forget(programs_mask);
         }
-        BELL.store(ours.into_raw_fd(), Release);
-        Ok(())
-    });
-    started
-        .inspect_err(|error| {
-            os::say(&format!("can't start a thread ({error}), so a signal will lose the profile"))
-        })
-        .is_ok()
-}
-
-/// The socket stays open, since a handler on another thread may be about to use its number.
-pub(super) fn stop() {
-    ring(BELL.swap(-1, Relaxed), 0);
-}
-
-fn ring(bell: c_int, request: u8) -> bool {
-    // Unlike `write`, this fails if the program has closed the socket and reused its number for a file.
-    // SAFETY: the buffer is one valid byte, and `send` is safe in a signal handler.
-    bell >= 0 && unsafe { libc::send(bell, (&raw const request).cast(), 1, 0) } == 1
-}
-
-/// What follows a signal, once the snapshot is saved.
-#[derive(Clone, Copy, PartialEq)]
-#[repr(u8)]
-pub(super) enum Sequel {
-    /// A handler of the program's decides.
-    Unknown = 0,
-    /// The program dies, by the handler that asks or by `abort`.
-    Death = 0x80,
-    /// The program dies, by the watcher if the handler has given up waiting.
-    DeathByWatcher = 0xc0,
-}
-
-/// Has a snapshot saved, and waits for that. Safe in a signal handler.
-///
-/// The thread that the signal stopped may hold the allocator's lock, which the watcher needs. So
-/// for `DeathByWatcher` this soon gives up and says so, and that thread runs on until it is killed.
-pub(super) fn save_for_signal(signal: c_int, sequel: Sequel) -> bool {
-    if super::is_forked_child() || !ring(BELL.load(Acquire), signal as u8 | sequel as u8) {
-        return true;
+    };
+    IS_WATCHING.store(true, Release);
+    let thread = thread::Builder::new().name("flopsheet".to_owned()).stack_size(STACK_BYTES);
+    match os::without_signals(|| thread.spawn(run)) {
+        Ok(watcher) => {
+            WATCHER.get_or_init(|| watcher.thread().clone());
+            *JOINER.lock() = Some(watcher);
+            notice_this_threads_end();
+            while counts_heap && !HAS_BEGUN.load(Acquire) {
+                thread::yield_now();
+            }
+        }
+        Err(error) => {
+            IS_WATCHING.store(false, Release);
+            os::say(&format!("can't start a thread ({error}), so a killed run will leave nothing"));
+        }
     }
-    let ticket = ASKED.fetch_add(1, Relaxed);
-    for waited in 0..LONGEST_WAIT.as_millis() as u32 {
-        if ANSWERED.load(Acquire) > ticket {
-            break;
-        } else if sequel == Sequel::DeathByWatcher
-            && waited > PATIENCE_MILLISECONDS
-            && UNBLOCKED.load(Acquire) <= ticket
-        {
+}
+
+fn notice_this_threads_end() {
+    extern "C" fn ended(_: *mut c_void) {
+        HAS_STARTER_ENDED.store(true, Release);
+        wake();
+    }
+    let mut key = 0;
+    // SAFETY: `ended` is never unloaded, and the value only has to be non-null.
+    unsafe {
+        if libc::pthread_key_create(&raw mut key, Some(ended)) == 0 {
+            libc::pthread_setspecific(key, std::ptr::dangling());
+        }
+    }
+}
+
+/// On Linux this is an atomic swap and a futex call, so it is safe in a signal handler.
+fn wake() {
+    WATCHER.get().map(Thread::unpark);
+}
+
+pub(super) fn stop() {
+    let was_watching = IS_WATCHING.swap(false, SeqCst);
+    wake();
+    let watcher = JOINER.lock().take();
+    if let Some(watcher) = watcher.filter(|_| was_watching && !is_saver()) {
+        let _ = watcher.join();
+    }
+}
+
+/// Asks for a snapshot, and gives a ticket to wait with. Safe in a signal handler.
+pub(super) fn ask(cause: Cause, sequel: Sequel) -> u32 {
+    ERRAND.fetch_max(u16::from_be_bytes([sequel as u8, cause.0]), SeqCst);
+    let ticket = ASKED.fetch_add(1, SeqCst) + 1;
+    wake();
+    ticket
+}
+
+/// Says whether the errand was done. Safe in a signal handler.
+///
+/// The calling thread may hold the allocator's lock, as after `free` has found the heap corrupt.
+pub(super) fn wait_for(ticket: u32) -> bool {
+    let started = Instant::now();
+    let mut last_seen_saving = started;
+    while ANSWERED.load(Acquire) < ticket {
+        if IS_SAVING.load(Relaxed) {
+            last_seen_saving = Instant::now();
+        }
+        if last_seen_saving.elapsed() > PATIENCE || started.elapsed() > LONGEST_WAIT {
             return false;
         }
-        // SAFETY: with no descriptors this only sleeps, and `poll` is safe in a signal handler.
-        unsafe { libc::poll(std::ptr::null_mut(), 0, 1) };
+        thread::sleep(Duration::from_micros(500));
     }
     true
 }
 
-fn watch(mut bell: UnixStream) {
-    IS_WATCHER.set(true);
-    WATCHING.store(true, Release);
-    let (mut nap, mut last_save, mut last_signal) =
-        (Duration::from_millis(2), Instant::now(), None);
-    let (mut is_dying, mut launcher) =
-        (false, (session::launcher::get().ranks > 1).then(parent_id));
-    loop {
-        // The snapshot that names a fatal signal must stay the last.
-        let every = session::with_state(|state| state.settings.every).filter(|_| !is_dying);
-        let until_due = every.map_or(nap, |every| every.saturating_sub(last_save.elapsed()));
-        if until_due.is_zero() {
-            let started = Instant::now();
-            save_snapshot("--log-every", false);
+fn watch(mut launcher: Option<u32>) {
+    let started = Instant::now();
+    let (mut last_save, mut is_calibrated, mut is_dying) = (Duration::ZERO, false, false);
+    while IS_WATCHING.load(Acquire) {
+        let asked = ASKED.load(SeqCst);
+        let [sequel, cause] = ERRAND.swap(0, SeqCst).to_be_bytes();
+        if cause != 0 {
+            let sequel = Sequel::ALL[usize::from(sequel)];
+            // The snapshot that names the death must stay the last.
+            if !is_dying || sequel != Sequel::Unknown {
+                run_errand(Cause(cause), sequel, asked);
+            }
+            is_dying |= sequel != Sequel::Unknown;
+        }
+        ANSWERED.store(asked, Release);
+
+        let (every, rank, ranks) = session::snapshot_plan();
+        let due = match every {
+            _ if is_dying => Duration::MAX,
+            Some(every) => last_save.saturating_add(every),
+            None => schedule::next_after(last_save, rank, ranks),
+        };
+        let age = started.elapsed();
+        if age >= due {
+            run_errand(Cause::PERIODIC, Sequel::Unknown, 0);
             // Where saving takes longer than the interval, the program still gets most of the core.
-            last_save = if every.is_some_and(|every| started.elapsed() > every / 2) {
-                Instant::now() + started.elapsed()
-            } else {
-                started
-            };
+            let took = started.elapsed() - age;
+            last_save =
+                if every.is_some_and(|every| took > every / 2) { age + 2 * took } else { age };
         }
-        let _ = bell.set_read_timeout(Some(nap.min(until_due).max(Duration::from_millis(1))));
-        let mut request = [0];
-        match bell.read(&mut request) {
-            Ok(1) if request != [0] => {
-                let (signal, sequel) = (c_int::from(request[0] & 0x3f), request[0] & 0xc0);
-                is_dying |= sequel != Sequel::Unknown as u8;
-                answer(signal, sequel != Sequel::Unknown as u8, &mut last_signal);
-                if sequel == Sequel::DeathByWatcher as u8 {
-                    signals::kill_process(signal);
-                }
-                ANSWERED.fetch_add(1, Release);
-            }
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::WouldBlock | ErrorKind::TimedOut | ErrorKind::Interrupted
-                ) =>
-            {
-                signals::install();
-                // A second SIGTERM ends Open MPI's launcher at once, and its ranks leave a second later.
-                if launcher.take_if(|launcher| *launcher != parent_id()).is_some() && !is_dying {
-                    save_snapshot("the launcher's death", false);
-                }
-                nap = LONGEST_NAP.min(nap + nap / 2);
-            }
-            _ => break,
+        // A second SIGTERM ends Open MPI's launcher at once, and its ranks leave a second later.
+        if launcher.take_if(|launcher| *launcher != parent_id()).is_some() && !is_dying {
+            run_errand(Cause::LAUNCHER_DIED, Sequel::Unknown, 0);
         }
+        is_calibrated = is_calibrated || os::without_float_traps(clock::note_early_rate);
+        // A process lasts until its last thread ends, and that must not be this one.
+        let has_starter_ended = HAS_STARTER_ENDED.load(Acquire);
+        if has_starter_ended && os::machine::is_last_thread().unwrap_or(true) {
+            return;
+        }
+        let nap = match () {
+            () if !is_calibrated => clock::CALIBRATION,
+            () if has_starter_ended => (age / 100).min(Duration::from_millis(200)),
+            () if launcher.is_some() => Duration::from_millis(500),
+            () => Duration::from_secs(10),
+        };
+        thread::park_timeout(nap.min(due.saturating_sub(age)));
     }
-    ANSWERED.store(u32::MAX, Release);
-    std::mem::forget(bell); // A write to a closed socket would raise SIGPIPE.
 }
 
-fn answer(signal: c_int, is_fatal: bool, last_answer: &mut Option<Instant>) {
+/// Has the options read again.
+pub(crate) fn replan() {
+    wake();
+}
+
+/// The work is done on a thread with descriptors of its own. The watcher can't have those itself,
+/// since it may be the one that ends the process and flushes the program's files.
+fn run_errand(cause: Cause, sequel: Sequel, ticket: u32) {
     let asked = Instant::now();
-    // These wait if the stopped thread holds the allocator's lock or the loader's.
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
-    os::has_symbol(c"malloc");
-    UNBLOCKED.fetch_add(1, Release);
-    // One signal may pass through several of our handlers, between the program's own.
-    let is_echo = last_answer.is_some_and(|last| asked - last < GRACE / 4);
-    if is_echo && !is_fatal {
-        return;
+    let save = || {
+        IS_SAVER.set(true);
+        // This waits if a stopped thread holds the allocator's lock.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
+        IS_SAVING.store(true, Relaxed);
+        match sequel {
+            Sequel::Exit => finish::finish(),
+            _ => save_here(cause, sequel),
+        }
+        if sequel == Sequel::DeathBySignal {
+            if cause.reaches_all_ranks() && session::snapshot_plan().2 > 1 {
+                thread::sleep(GRACE.saturating_sub(asked.elapsed()));
+            }
+            signals::end_if_left_running();
+        }
+        // Before the thread ends, which may take the lock of the stopped thread's heap.
+        ANSWERED.fetch_max(ticket, Release);
+        IS_SAVING.store(false, Relaxed);
+        IS_SAVER.set(false);
+    };
+    let on_own_thread = || {
+        os::use_own_descriptors();
+        lanes::unobserved(save);
+    };
+    if !run_on_bare_thread(&on_own_thread) {
+        save();
     }
-    let is_panic =
-        signal == libc::SIGABRT && cfg!(panic = "abort") && exits::standings_at_panic().is_some();
-    let ranks = save_snapshot(if is_panic { PANIC } else { signals::name(signal) }, is_fatal);
-    if ranks > 1 && signal != libc::SIGABRT && !is_echo {
-        thread::sleep(GRACE.saturating_sub(asked.elapsed()));
+}
+
+/// Says whether the thread could be started. One of Rust's would wait for ever for a lock that
+/// its handler of a stack overflow holds.
+fn run_on_bare_thread(work: &(dyn Fn() + Sync)) -> bool {
+    extern "C" fn run(work: *mut c_void) -> *mut c_void {
+        // SAFETY: it is the reference below, whose thread waits for this one.
+        let work = unsafe { *work.cast::<&(dyn Fn() + Sync)>() };
+        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+        std::ptr::null_mut()
     }
-    *last_answer = Some(Instant::now());
+    // SAFETY: the attributes are initialised before they are used, and the thread is joined.
+    unsafe {
+        let (mut thread, mut attributes) = std::mem::zeroed();
+        libc::pthread_attr_init(&raw mut attributes);
+        libc::pthread_attr_setstacksize(&raw mut attributes, STACK_BYTES);
+        let work = (&raw const work).cast_mut().cast();
+        let code = libc::pthread_create(&raw mut thread, &raw const attributes, run, work);
+        libc::pthread_attr_destroy(&raw mut attributes);
+        code == 0 && libc::pthread_join(thread, std::ptr::null_mut()) == 0
+    }
 }

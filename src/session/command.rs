@@ -3,18 +3,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{capture, circumstances, finish, start, with_state};
+use super::{capture, circumstances, earlier, finish, start, with_state};
 use crate::options::Settings;
 use crate::record::names::{Flag, Kind, Name};
 use crate::record::{gate, heap, lanes, notices, probe};
 use crate::report::{NoticeKind, Report, Snapshot, StageRow};
-use crate::{copies, rescue, snapshot};
+use crate::{copies, os, rescue, snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Command {
     Start {
         settings: Settings,
-        reads_arguments: bool,
     },
     Finalize,
     /// Over the communicator with this Fortran handle, or else over all ranks.
@@ -36,6 +35,10 @@ pub(crate) enum Command {
     SetMetadata(String, String),
     Note(NoticeKind, String),
     JoinRunningMpi,
+    /// Gives an earlier run's files their names back, or takes them away again.
+    ShowEarlierFiles(bool),
+    /// Whether logging was asked for, since we make no MPI call otherwise.
+    MayCallMpi,
     /// With all its events, or only one.
     Stage {
         stage: String,
@@ -46,6 +49,7 @@ pub(crate) enum Command {
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Reply {
     Nothing,
+    Yes,
     Refused(String),
     Report(Box<Report>),
     Snapshot(Box<Snapshot>),
@@ -62,7 +66,7 @@ impl Command {
         }
         match copies::host() {
             Some(host) => host.perform(&self),
-            None => self.perform_here(),
+            None => os::without_float_traps(|| self.perform_here()),
         }
     }
 
@@ -80,9 +84,7 @@ impl Command {
         };
         match self {
             // What a forked child has is its parent's, locks and MPI included.
-            Self::Report(_) | Self::Snapshot | Self::Stage { .. } if rescue::is_forked_child() => {
-                Reply::Nothing
-            }
+            _ if rescue::is_forked_child() => Reply::Nothing,
             Self::Scopes => {
                 let scopes = probe::scopes().into_iter();
                 Reply::Scopes(
@@ -109,8 +111,13 @@ impl Command {
                 heap::given_to_program(lanes::unobserved(figures))
                     .map_or(Reply::Nothing, |stage| Reply::Stage(stage.into()))
             }
-            Self::Start { settings, reads_arguments } => start::start(settings, reads_arguments)
+            Self::Start { settings } => start::start(settings)
                 .map_or_else(|error| Reply::Refused(error.to_string()), |()| Reply::Nothing),
+            #[cfg(wraps_mpi)]
+            Self::MayCallMpi | Self::SetCollective { .. } if !crate::mpi::is_asked_for() => {
+                Reply::Nothing
+            }
+            Self::MayCallMpi => Reply::Yes,
             #[cfg(wraps_mpi)]
             Self::SetCollective { communicator, .. }
                 if let Some(fault) = crate::mpi::fault_of_communicator(communicator) =>
@@ -126,6 +133,8 @@ impl Command {
 
     fn apply(self) {
         match self {
+            Self::ShowEarlierFiles(true) => earlier::settle(),
+            Self::ShowEarlierFiles(false) => earlier::set_aside(),
             Self::Pause => gate::pause(),
             Self::Resume => gate::resume(),
             Self::SetFlag(kind, name, flag, on) => Name::of(kind, &name).set(flag, on),

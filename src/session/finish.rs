@@ -1,27 +1,41 @@
 //! Making reports, and the last one with its outputs.
 
-use super::job::Job;
-use super::{Capture, Phase, capture, output, with_state};
+use super::{Capture, Phase, capture, earlier, output, with_state};
 use crate::record::{clock, gate, lanes, names, notices};
-use crate::report::{NORMAL_END, NoticeKind, Report};
-use crate::rescue;
+use crate::report::{NoticeKind, Report};
+use crate::{os, rescue};
 
 /// The report so far, on the lowest rank. `communicator` is a Fortran handle, or else the world.
 pub(super) fn report_so_far(communicator: Option<i32>) -> Option<Report> {
-    let own = lanes::unobserved(|| capture().map(Capture::into_report));
-    #[cfg(wraps_mpi)]
-    let own = crate::record::mpi_call::own_collective(|| {
-        lanes::unobserved(|| crate::mpi::reduce_so_far(own, communicator))
-    });
-    #[cfg(not(wraps_mpi))]
-    let _ = communicator;
-    own
+    let own = lanes::unobserved(capture);
+    cfg_select! {
+        wraps_mpi => {
+            let reduce = || lanes::unobserved(|| crate::mpi::reduce_so_far(own, communicator));
+            crate::record::mpi_call::own_collective(reduce)
+        }
+        _ => {
+            let _ = communicator;
+            lanes::unobserved(|| own.map(Capture::into_report))
+        }
+    }
 }
 
 impl Capture {
     pub fn into_report(self) -> Report {
-        Report::of_rank(self.snapshot, self.settings.keeps_ranks())
+        let keeps_ranks = self.snapshot.keeps_ranks;
+        Report::of_rank(self.snapshot, keeps_ranks)
     }
+}
+
+/// Moves on to the run's end, and gives the phase before.
+fn begin_finishing() -> Phase {
+    with_state(|state| {
+        let next = match state.phase {
+            Phase::Running | Phase::Finishing => Phase::Finishing,
+            _ => Phase::Finished,
+        };
+        std::mem::replace(&mut state.phase, next)
+    })
 }
 
 /// Makes the last report and writes it. Only the first call does anything.
@@ -29,30 +43,41 @@ pub(crate) fn finish() {
     if rescue::is_forked_child() {
         return;
     }
-    let was = with_state(|state| {
-        let next = match state.phase {
-            Phase::Running | Phase::Finishing => Phase::Finishing,
-            _ => Phase::Finished,
-        };
-        std::mem::replace(&mut state.phase, next)
-    });
+    let was = begin_finishing();
     if was == Phase::Finishing {
         return;
     }
-    lanes::unobserved(|| {
-        let own = (was == Phase::Running).then(note_loose_ends).and_then(|()| capture());
-        let ends_in_snapshots = own.as_ref().is_some_and(|own| own.job.ends_in_snapshots);
-        let report = deliver(own);
-        rescue::stand_down(ends_in_snapshots);
-        gate::close();
-        with_state(|state| {
-            state.phase = Phase::Finished;
-            state.report = report.or(state.report.take());
-        });
+    let deliver =
+        || deliver((was == Phase::Running).then(note_loose_ends).and_then(|()| capture()));
+    let report = lanes::unobserved(|| os::without_float_traps(deliver));
+    close(report);
+}
+
+/// Stops logging where no other rank waits for it, and writes nothing.
+pub(crate) fn abandon() {
+    if !rescue::is_forked_child() && begin_finishing() == Phase::Running {
+        clear_up();
+        close(None);
+    }
+}
+
+fn close(report: Option<Report>) {
+    gate::close();
+    with_state(|state| {
+        state.phase = Phase::Finished;
+        state.report = report.or(state.report.take());
     });
 }
 
+/// Removes what was kept in case the run was killed.
+fn clear_up() {
+    earlier::settle();
+    rescue::stand_down(None);
+}
+
 fn note_loose_ends() {
+    #[cfg(wraps_mpi)]
+    crate::mpi::before_last_report();
     for lane in lanes::all() {
         lane.open_scopes(clock::now())
             .iter()
@@ -66,19 +91,29 @@ fn note_loose_ends() {
         .for_each(|class| notices::note(NoticeKind::UnknownExclusion, class));
 }
 
-fn deliver(mut own: Option<Capture>) -> Option<Report> {
-    if let Some(own) = own.as_ref().filter(|own| own.job.ends_in_snapshots) {
-        rescue::save(if std::thread::panicking() { rescue::PANIC } else { NORMAL_END });
-        if own.job.ranks > 1 {
-            output::write_own_timeline(&own.settings, &own.job);
-        }
-    }
-    own.take_if(|own| own.job.ends_in_snapshots && own.job.ranks > 1);
+fn deliver(own: Option<Capture>) -> Option<Report> {
     #[cfg(wraps_mpi)]
-    if crate::mpi::can_reduce() {
-        return crate::mpi::reduce_and_write(own);
+    let own = match crate::mpi::reduce_and_write(own) {
+        Ok(report) => {
+            clear_up();
+            return report;
+        }
+        Err(own) => own.map(|own| *own),
+    };
+    let mut own = own?;
+    if own.job.ranks == 1 && !own.settings.local {
+        let report = write_alone(own);
+        clear_up();
+        return Some(report);
     }
-    own.map(write_alone)
+    rescue::stand_down(Some(&mut own));
+    if own.job.ranks > 1 {
+        output::write_own_timeline(&own.settings, &own.job);
+        return None;
+    }
+    let report = write_alone(own);
+    earlier::settle();
+    Some(report)
 }
 
 /// Writes the outputs of a run of one rank.
@@ -87,7 +122,7 @@ pub(crate) fn write_before_dying(own: Capture) {
     if own.job.ranks == 1 {
         write_alone(own);
     } else {
-        output::write_own_timeline(&own.settings, &Job { ends_in_snapshots: true, ..own.job });
+        output::write_own_timeline(&own.settings, &own.job);
     }
 }
 

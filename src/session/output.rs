@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::job::Job;
 use crate::options::{Output, Settings};
+use crate::os::Stream;
 use crate::render::{self, Format, trace};
 use crate::report::{Notice, NoticeKind, Report};
 use crate::{Error, os, rescue, snapshot};
@@ -29,10 +30,10 @@ fn cannot_write(file: &Path, error: &io::Error) -> Error {
     Error::new(format!("can't write {}: {error}", file.display()))
 }
 
-fn print(report: &Report, format: Format, stream: i32) -> io::Result<()> {
+fn print(report: &Report, format: Format, stream: Stream) -> io::Result<()> {
     let mut text = Vec::new();
     render::write(report, format, &mut text)?;
-    os::write_standard(stream, &text)
+    stream.write(&text)
 }
 
 pub(crate) fn write_report(report: &Report, settings: &Settings, job: &Job) {
@@ -50,10 +51,10 @@ pub(crate) fn write_report(report: &Report, settings: &Settings, job: &Job) {
         let written = match file {
             Some(file) => save_as(report, &job.own_file(Path::new(file)), *format),
             None => {
-                if !rescue::is_watcher() {
+                if !rescue::is_saver() {
                     os::flush_c_output();
                 }
-                let printed = print(report, *format, libc::STDOUT_FILENO);
+                let printed = print(report, *format, Stream::OUTPUT);
                 printed.map_err(|error| cannot_write(Path::new("to standard output"), &error))
             }
         };
@@ -62,8 +63,8 @@ pub(crate) fn write_report(report: &Report, settings: &Settings, job: &Job) {
             has_failed = true;
         }
     }
-    if has_failed {
-        let _ = print(report, Format::Text, libc::STDERR_FILENO);
+    if has_failed && print(report, Format::Text, Stream::ERROR).is_err() {
+        let _ = save_as(report, &job.beside_outputs(settings, "txt"), Format::Text);
     }
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn write_timeline(file: &Path, parts: impl FnOnce(&mut dyn Write) -> 
 pub(super) fn write_own_timeline(settings: &Settings, job: &Job) {
     if let Some(file) = &settings.trace {
         let timeline = snapshot::timeline(job.rank);
-        write_timeline(&job.own_file(Path::new(file)), |out| {
+        write_timeline(&job.rank_file(Path::new(file)), |out| {
             trace::write_rank(&timeline, 0.0, out)
         });
     }

@@ -2,45 +2,37 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::job::{Agreement, Job};
-use super::{Phase, State, with_state};
+use super::job::Job;
+use super::{Phase, State, children, earlier, launcher, with_state};
 use crate::options::Settings;
 use crate::record::clock::{self, Source};
 use crate::record::{Detail, gate, heap, lanes, names};
 use crate::{Error, os, rescue};
 
-pub(super) fn start(mut settings: Settings, reads_arguments: bool) -> Result<(), Error> {
-    with_state(|state| {
+pub(super) fn start(mut settings: Settings) -> Result<(), Error> {
+    settings.settle();
+    let is_running = with_state(|state| {
         if matches!(state.phase, Phase::Finishing | Phase::Finished) {
-            return Ok(());
-        }
-        let agreed = agreement(state, reads_arguments).filter(|_| state.phase != Phase::Running);
-        if let Some(agreed) = agreed {
-            settings.fill_from(&agreed.settings);
-        }
-        settings.settle();
-        if let Some(agreed) = agreed {
-            settings.folder_stem.clone_from(&agreed.settings.folder_stem);
+            return Ok(false);
         }
         check_files(state, &settings)?;
         match state.phase {
             Phase::Running => add(state, settings),
             _ if settings.is_on() => run(state, settings),
-            _ => {
-                let reads_arguments =
-                    reads_arguments || state.phase == Phase::Declined { reads_arguments: true };
-                state.phase = Phase::Declined { reads_arguments };
-                state.settings = settings;
+            Phase::Idle => {
+                state.phase = Phase::Declined;
+                children::tell_ancestor_of_work();
             }
+            _ => {}
         }
-        Ok(())
-    })
-}
-
-/// The other ranks' options, if they apply: a program that reads no arguments doesn't read theirs.
-pub(crate) fn agreement(state: &State, reads_arguments: bool) -> Option<&Agreement> {
-    let agreed = state.world.as_ref()?.agreed.as_ref()?;
-    (agreed.settings.is_on() && (reads_arguments || agreed.had_started)).then_some(agreed)
+        Ok(state.phase == Phase::Running)
+    })?;
+    if is_running {
+        #[cfg(wraps_mpi)]
+        crate::mpi::join_running();
+        earlier::set_aside();
+    }
+    Ok(())
 }
 
 /// Only on the rank that will write, since other hosts may not see the same folders.
@@ -75,6 +67,7 @@ fn add(state: &mut State, later: Settings) {
     running.sync |= later.sync;
     running.local |= later.local;
     running.every = running.every.or(later.every);
+    rescue::replan();
     let too_late = [
         ("--log-memory", later.memory && !running.memory),
         ("--log-trace", later.trace.is_some() && later.trace != running.trace),
@@ -88,7 +81,7 @@ fn add(state: &mut State, later: Settings) {
     lanes::unobserved(|| names::exclude(&later.exclude));
 }
 
-pub(crate) fn run(state: &mut State, settings: Settings) {
+fn run(state: &mut State, settings: Settings) {
     state.started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     names::exclude(&settings.exclude);
     let source = settings.clock.map_or_else(Source::best, Source::Custom);
@@ -101,6 +94,8 @@ pub(crate) fn run(state: &mut State, settings: Settings) {
     state.settings = settings;
     state.phase = Phase::Running;
 
+    launcher::get(); // Before our thread could be the first to ask.
+    children::expect_children();
     rescue::stand_by(detail.memory);
     if detail.memory {
         heap::start();

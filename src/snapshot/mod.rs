@@ -35,7 +35,8 @@ pub(crate) struct Setting {
     pub cpu_before: f64,
     pub problem_size: Option<f64>,
     pub metadata: Metadata,
-    pub notices: Vec<NoticeKind>,
+    pub keeps_ranks: bool,
+    pub notices: Vec<Notice>,
 }
 
 pub(crate) fn take(setting: Setting) -> Snapshot {
@@ -50,14 +51,9 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
 
     // With no call seen, all may have been Fortran's, and zeros would be a guess.
     let is_all_unseen =
-        setting.notices.contains(&NoticeKind::FortranUnseen) && profile.totals.work.mpi_time == 0.0;
-    let mut notices = notices::all();
-    notices.extend(setting.notices.iter().map(|&kind| Notice {
-        kind,
-        count: 1,
-        example: String::new(),
-    }));
-    notices.sort_by_key(|notice| notice.kind);
+        setting.notices.iter().any(|notice| notice.kind == NoticeKind::FortranUnseen)
+            && profile.totals.work.mpi_time == 0.0;
+    let notices = notices::all_with(&setting.notices);
     Snapshot {
         rank: setting.rank,
         ranks: setting.ranks,
@@ -75,6 +71,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
             sync: setting.sync,
         },
         costs: Costs { clock: clock_cost, probe: probe_cost, ..Costs::default() },
+        keeps_ranks: setting.keeps_ranks,
         run: run_info(setting),
         profile,
         least_times,

@@ -1,8 +1,6 @@
 //! The functions of `flopsheet.h`, which is their documentation.
 
 mod call;
-#[cfg(all(target_os = "linux", feature = "mpi"))]
-mod fortran;
 mod idle;
 mod names;
 #[cfg(target_os = "linux")]
@@ -11,6 +9,17 @@ mod probes;
 mod run;
 
 use std::ffi::c_void;
+
+/// Fortran's `MPI_Init` must reach our wrapper too, and it may be the program's first statement.
+#[cfg(all(target_os = "linux", feature = "mpi"))]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn redirect() {
+        flopsheet::__private::count_fortran_calls();
+    }
+    redirect
+};
 
 /// The table through which other copies of flopsheet in the process reach this one.
 #[unsafe(no_mangle)]

@@ -14,8 +14,8 @@ from ._records import Records
 def start(*options: str) -> None:
     """Starts logging from code, with options as on a command line, such as `"--log-summary"`.
 
-    With none it writes nothing, and `report` or `finalize` gives the figures. Collective if MPI
-    started before flopsheet was imported. Raises `ValueError` for a bad option.
+    With none it writes nothing, and `report` or `finalize` gives the figures. Raises
+    `ValueError` for a bad option.
     """
     if _is_worker_importing():
         return
@@ -48,6 +48,7 @@ def start_on_import() -> None:
         for name in ("Init", "Init_thread"):
             setattr(mpi, name, _then_join(getattr(mpi, name)))
     if _is_worker_process():
+        _native.init_as_worker()
         return
     try:
         sys.argv[1:] = _native.init_with(sys.argv[1:], _may_use_petsc())

@@ -14,8 +14,8 @@ mod _native {
         records::{Runs, load},
         run::{
             drop_if_empty, exit_if_mpi_started, expose_wrappers, finalize, finalize_if_alone,
-            init_with, is_logging, join_running_mpi, log_bytes, log_count, log_flops, pause,
-            report, resume, set_metadata, set_problem_size, start,
+            init_as_worker, init_with, is_logging, join_running_mpi, log_bytes, log_count,
+            log_flops, pause, report, resume, set_metadata, set_problem_size, start,
         },
         scopes::{Name, Resting},
     };

@@ -72,6 +72,7 @@ fn raised(error: anyhow::Error) -> PyErr {
 
 #[pyfunction]
 pub fn load(py: Python, paths: Vec<PathBuf>) -> PyResult<Loaded> {
-    let runs = py.detach(|| flopsheet_cli::input::Reader::default().read_each(&paths));
+    let read = || flopsheet_cli::input::Reader::default().read_each(&paths);
+    let runs = py.detach(|| flopsheet::__private::with_earlier_files(read));
     Loaded::new(py, runs.map_err(raised)?.into_iter().flatten().collect())
 }

@@ -20,6 +20,11 @@ pub fn init_with(arguments: Vec<OsString>, leave_to_petsc: bool) -> PyResult<Vec
 }
 
 #[pyfunction]
+pub fn init_as_worker() {
+    __private::init_as_worker();
+}
+
+#[pyfunction]
 pub fn start(options: Vec<OsString>) -> PyResult<()> {
     Options::parse(options).and_then(|options| options.record().start()).map_err(refused)
 }
@@ -46,8 +51,8 @@ pub fn join_running_mpi(py: Python) -> PyResult<()> {
 }
 
 fn loaded(py: Python, make: fn() -> Option<Report>) -> PyResult<Option<Loaded>> {
-    let run = py.detach(make).map(flopsheet_cli::input::run_of_report);
-    run.map(|run| Loaded::new(py, vec![run])).transpose()
+    let load = |report| Loaded::new(py, vec![flopsheet_cli::input::run_of_report(report)]);
+    __private::without_float_traps(|| py.detach(make).map(load).transpose())
 }
 
 #[pyfunction]

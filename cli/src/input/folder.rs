@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use flopsheet::Report;
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -26,6 +27,15 @@ pub fn holds_snapshots(folder: &Path) -> bool {
     // A few are tried, since a rank that was killed may have left a damaged one.
     folder.extension().is_some_and(|extension| extension == "ranks")
         || files.filter(is_json).take(4).any(is_snapshot)
+}
+
+/// Each rank's figures are what explains a killed job, so they are kept unless there are very many.
+pub fn merge_snapshots(folder: &Path) -> Result<Report> {
+    const MOST_KEPT: usize = 1024;
+    Ok(match folder.read_dir()?.nth(MOST_KEPT) {
+        None => Report::from_ranks_folder_per_rank(folder)?,
+        Some(_) => Report::from_ranks_folder(folder)?,
+    })
 }
 
 /// The runs of the folder's files, in order of name. Files with no log are noted and left out.

@@ -113,7 +113,7 @@ impl Reader {
         let label = path.display().to_string();
         let read = || {
             if path.is_dir() {
-                let report = flopsheet::Report::from_ranks_folder(path)?;
+                let report = folder::merge_snapshots(path)?;
                 return Ok(labelled(vec![run_of_report(report)], &label));
             }
             let file = File::open(path)?;

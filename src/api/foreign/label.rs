@@ -1,7 +1,5 @@
 //! Names as other languages hold them: as plain values, or as numbers that can be checked.
 
-use once_cell::race::OnceRef;
-
 use crate::Error;
 use crate::api::{name, set_flag};
 use crate::copies::KINDS;
@@ -24,11 +22,6 @@ pub enum LabelKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub(super) &'static Name);
 
-/// More than the recorder has of one kind.
-const NUMBERS_OF_A_KIND: usize = 1 << 17;
-static NUMBERED: [[OnceRef<Name>; NUMBERS_OF_A_KIND]; 4] =
-    [const { [const { OnceRef::new() }; _] }; _];
-
 impl LabelKind {
     /// Each kind has a range of its own, far from the small integers that stray variables hold.
     #[inline(always)]
@@ -45,16 +38,14 @@ impl Label {
 
     /// Registers a name, and gives a number for [`numbered`](Self::numbered).
     pub fn number(kind: LabelKind, text: &str) -> i32 {
-        let Self(name) = Self::new(kind, text);
-        NUMBERED[kind as usize][name.id as usize].get_or_init(|| name);
-        kind.first_number() + name.id as i32
+        kind.first_number() + Self::new(kind, text).0.id as i32
     }
 
-    /// `None` unless [`number`](Self::number) gave this number for this kind.
+    /// `None` unless a name of this kind has this number.
     #[inline(always)]
     pub fn numbered(kind: LabelKind, number: i32) -> Option<Self> {
         let id = number.wrapping_sub(kind.first_number()) as u32;
-        NUMBERED[kind as usize].get(id as usize)?.get().map(Self)
+        Name::with_id(KINDS[kind as usize], id).map(Self)
     }
 
     /// The name.

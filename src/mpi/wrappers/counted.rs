@@ -8,14 +8,14 @@ macro_rules! calls_with_counts {
             immediate Isend Ibsend Issend Irsend (data: In, count: Count, of: Type, to: Int, tag: Int, comm: Comm)
                 peer(to, comm) => message(count, of, to);
             persistent Send_init Bsend_init Ssend_init Rsend_init (data: In, count: Count, of: Type, to: Int, tag: Int, comm: Comm)
-                peer(to, comm) => message(count, of, to);
+                peer(to, comm) => Persistent::send(count, of, to);
 
             blocking Recv (into: Out, count: Count, of: Type, from: Int, tag: Int, comm: Comm, status: Status)
                 peer(from, comm) => only_time();
             immediate Irecv (into: Out, count: Count, of: Type, from: Int, tag: Int, comm: Comm)
                 peer(from, comm) => only_time();
             persistent Recv_init (into: Out, count: Count, of: Type, from: Int, tag: Int, comm: Comm)
-                peer(from, comm) => only_time();
+                peer(from, comm) => Persistent::Nothing;
             blocking Mrecv (into: Out, count: Count, of: Type, matched: Message, status: Status) NOBODY => only_time();
             immediate Imrecv (into: Out, count: Count, of: Type, matched: Message) NOBODY => only_time();
 

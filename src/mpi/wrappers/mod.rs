@@ -12,7 +12,7 @@ use std::ffi::{c_int, c_void};
 use mpi::ffi;
 
 use super::effects::*;
-use super::requests;
+use super::requests::{self, Persistent};
 
 type In = *const c_void;
 type Out = *mut c_void;

@@ -88,7 +88,7 @@ rows! { []
 }
 
 #[cfg(mpi_persistent_collectives)]
-rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY => only_time(); }
+rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY => Persistent::Nothing; }
 
 #[cfg(mpi_sessions)]
 rows! { []
@@ -121,9 +121,9 @@ rows! { []
 #[cfg(mpi_partitions)]
 rows! { []
     persistent Psend_init (data: In, parts: Int, count: ffi::MPI_Count, of: Type, to: Int, tag: Int, comm: Comm, info: Info)
-        peer(to, comm) => message(i64::from(parts).saturating_mul(count), of, to);
+        peer(to, comm) => Persistent::send(i64::from(parts).saturating_mul(count), of, to);
     persistent Precv_init (into: Out, parts: Int, count: ffi::MPI_Count, of: Type, from: Int, tag: Int, comm: Comm, info: Info)
-        peer(from, comm) => only_time();
+        peer(from, comm) => Persistent::Nothing;
     blocking Pready (part: Int, request: ffi::MPI_Request) NOBODY => only_time();
     blocking Pready_range (first: Int, last: Int, request: ffi::MPI_Request) NOBODY => only_time();
     blocking Pready_list (count: Int, parts: Ints, request: ffi::MPI_Request) NOBODY => only_time();
@@ -133,4 +133,9 @@ rows! { []
 interpose!(MPI_Request_free(request: Request), |next| {
     requests::forget(request);
     next()(request)
+});
+
+interpose!(MPI_Type_free(of: *mut Type), |next| {
+    requests::forget_type(of);
+    next()(of)
 });

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 
 use once_cell::sync::OnceCell;
 
+use crate::os;
+
 /// The reading at the start. It leaves room for a source that steps back.
 pub(crate) const ORIGIN: u64 = 1 << 60;
 
@@ -29,12 +31,16 @@ struct Clock {
     source: Source,
     started: Instant,
     first_reading: u64,
+    /// The counter and the system's unadjusted clock, at the start.
+    first_unadjusted: (u64, Duration),
 }
 
 static CLOCK: OnceCell<Clock> = OnceCell::new();
 static OFFSET: AtomicU64 = AtomicU64::new(0);
 /// The reading during a pause, and zero otherwise.
 static FROZEN: AtomicU64 = AtomicU64::new(0);
+/// Whole ticks a second, as measured soon after the start. Zero until then.
+static EARLY_RATE: AtomicU64 = AtomicU64::new(0);
 
 impl Source {
     /// The hardware counter if it can be trusted, and else the monotonic clock.
@@ -54,24 +60,29 @@ impl Clock {
     }
 }
 
-/// The counter and the monotonic clock at one moment: the tightest of a few tries.
-fn paired_reading() -> (u64, Instant) {
+/// The counter and another clock at one moment: the tightest of a few tries.
+fn paired_reading<T: Ord>(other: fn() -> T) -> (u64, T) {
     let bracket = |_| {
-        let (before, instant) = (counter::read(), Instant::now());
+        let (before, instant) = (counter::read(), other());
         (counter::read().wrapping_sub(before), before, instant)
     };
     let (width, before, instant) = (0..4).map(bracket).min().expect("there were tries");
     (before.wrapping_add(width / 2), instant)
 }
 
+fn rate(first_reading: u64, reading: u64, between: Duration) -> f64 {
+    (reading.wrapping_sub(first_reading) as i64).max(1) as f64 / between.as_secs_f64().max(1e-9)
+}
+
 pub(crate) fn start(source: Source) {
     let (first_reading, started) = match source {
-        Source::Counter => paired_reading(),
+        Source::Counter => paired_reading(Instant::now),
         Source::Monotonic => (0, Instant::now()),
         Source::Custom(clock) => (clock().as_nanos() as u64, Instant::now()),
     };
     OFFSET.store(first_reading.wrapping_sub(ORIGIN), Relaxed);
-    CLOCK.get_or_init(|| Clock { source, started, first_reading });
+    let first_unadjusted = paired_reading(os::unadjusted_time);
+    CLOCK.get_or_init(|| Clock { source, started, first_reading, first_unadjusted });
 }
 
 pub(crate) fn source() -> Source {
@@ -146,14 +157,33 @@ pub(crate) fn started() -> Option<Instant> {
     CLOCK.get().map(|clock| clock.started)
 }
 
-/// Measured over the whole run so far, so that `init` never waits to calibrate.
-pub(crate) fn ticks_per_second() -> f64 {
-    match CLOCK.get() {
-        Some(Clock { source: Source::Counter, started, first_reading }) => {
-            let (reading, instant) = paired_reading();
-            let ticks = (reading.wrapping_sub(*first_reading) as i64).max(1);
-            ticks as f64 / instant.duration_since(*started).as_secs_f64().max(1e-9)
-        }
-        _ => 1e9,
+/// The time over which the early rate is measured.
+pub(crate) const CALIBRATION: Duration = Duration::from_millis(10);
+
+/// Notes the counter's rate, if enough time has passed since the start, and says whether it has.
+pub(crate) fn note_early_rate() -> bool {
+    let Some(Clock { first_unadjusted: (first_reading, started), .. }) = CLOCK.get() else {
+        return false;
+    };
+    let (reading, time) = paired_reading(os::unadjusted_time);
+    let between = time.saturating_sub(*started);
+    if between >= CALIBRATION {
+        EARLY_RATE.store(rate(*first_reading, reading, between) as u64, Relaxed);
     }
+    between >= CALIBRATION
+}
+
+/// Measured over the whole run so far, so that `init` never waits to calibrate.
+///
+/// While the machine is suspended the system's clock stops, and the counter may run on. The early
+/// rate then holds. The two differ by less than this otherwise, since NTP steers by at most 0.05%.
+pub(crate) fn ticks_per_second() -> f64 {
+    const MOST_DRIFT: f64 = 1e-3;
+    let Some(Clock { source: Source::Counter, started, first_reading, .. }) = CLOCK.get() else {
+        return 1e9;
+    };
+    let (reading, instant) = paired_reading(Instant::now);
+    let overall = rate(*first_reading, reading, instant.duration_since(*started));
+    let early = EARLY_RATE.load(Relaxed) as f64;
+    if early > 0.0 && (overall - early).abs() > MOST_DRIFT * early { early } else { overall }
 }

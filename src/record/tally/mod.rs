@@ -15,6 +15,7 @@ use sums::{Sums, index, sum_subtrees};
 use super::lane::Lane;
 use super::names::{Kind, MAIN, Name};
 use super::node::{Node, Role};
+use super::pending::UNFINISHED;
 
 /// All that one lane has recorded.
 #[derive(Clone)]
@@ -143,6 +144,12 @@ impl Tally {
         let (count, amount) = (node.count.get() as f64, sums.done.work.flops);
         let events =
             || node.path().filter(|above| above.role() == Role::Event && above.enclosed.get() == 0);
+        if sums.waiting > 0.0 {
+            let stage = self.rows.position(node.stage.get(), None);
+            for at in events().filter_map(|event| positions[index(event)]).chain(stage) {
+                self.rows.rows[at].collectives.entry(UNFINISHED).or_default().1 += sums.waiting;
+            }
+        }
         let rows = &mut self.rows.rows;
         let around = || events().chain([node]).filter_map(|node| positions[index(node)]);
         match role {
@@ -252,7 +259,8 @@ fn add_event(row: &mut Row, node: &Node, sums: &Sums, on_main: bool, now: u64) {
     }
     times.calls += calls;
     times.sum += sums.span.time;
-    times.sum_of_squares += node.squares.real() + open.map_or(0.0, |ticks| (ticks as f64).powi(2));
+    times.sum_of_squares +=
+        node.sum_of_squares() as f64 + open.map_or(0.0, |ticks| (ticks as f64).powi(2));
 }
 
 impl Lane {

@@ -6,6 +6,7 @@ use super::Row;
 use crate::os;
 use crate::record::Lane;
 use crate::record::node::{Node, Role};
+use crate::record::pending::is_collective;
 use crate::report::Work;
 
 /// What was logged in part of the tree. `work.time` is not used.
@@ -35,6 +36,8 @@ pub(super) struct Sums {
     pub done: Done,
     pub done_in_stage: Done,
     pub heap_high: i64,
+    /// Ticks in a collective that was called here and has not returned.
+    pub waiting: f64,
 }
 
 impl Done {
@@ -101,10 +104,11 @@ pub(super) fn sum_subtrees(lane: &Lane, nodes: &[&'static Node], now: u64) -> Ve
             freed,
         };
     }
-    if let (Some((_, _, ticks)), Some(current)) =
+    if let (Some((function, _, ticks)), Some(current)) =
         (lane.pending_call(now), sums.get_mut(index(lane.current.get())))
     {
         current.done.work.mpi_time += ticks as f64;
+        current.waiting = if is_collective(function) { ticks as f64 } else { 0.0 };
     }
     sums.iter_mut().for_each(|sums| sums.done_in_stage = sums.done);
 

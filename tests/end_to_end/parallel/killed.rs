@@ -68,6 +68,8 @@ fn assert_all_stood_still(report: &Report) {
     assert_eq!(places(report), ["2: Solve > Checkpoint -", "0-1: Solve > VecDot MPI_Allreduce"]);
     let dot = report.event("Solve", "VecDot").unwrap();
     assert_eq!((dot.count.sum, dot.work.flops.sum, dot.work.reductions.sum), (8.0, 18.0, 6.0));
+    let split = report.time_split(&dot.work, &dot.collectives);
+    assert!(split.waiting > 0.15 && split.unsplit < 0.01, "{split:?}");
     assert!(
         dot.work.mpi_time.max > 0.25
             && report.standings.iter().all(|group| group.least_seconds > 0.25)
@@ -77,7 +79,9 @@ fn assert_all_stood_still(report: &Report) {
 fn a_signal_to_the_launcher_shows_where_ranks_stood(test: &Test) {
     let launch = stuck(test);
     for signal in [libc::SIGTERM, libc::SIGINT] {
-        let outcome = under_way(&launch.args(&["--log-trace=trace.json"])).0.signal(signal);
+        let outcome =
+            under_way(&launch.args(&["--log-trace=trace.json", "--log-per-rank"])).0.signal(signal);
+        assert_eq!(outcome.saved().per_rank.len(), 3);
         assert_all_stood_still(&outcome.saved());
         assert_has(&outcome.file("trace.rank0.json"), r#""name":"VecDot"}"#);
         assert_has(&outcome.file("trace.rank2.json"), r#""name":"Checkpoint"}"#);

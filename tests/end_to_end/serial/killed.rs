@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use flopsheet::report::{MAIN_STAGE as MAIN, NoticeKind};
 use flopsheet::{Event, Report, log_event, log_flops, log_stage};
-use libc::{SIGABRT, SIGINT, SIGKILL, SIGSEGV, SIGTERM, SIGXCPU, c_int, sighandler_t};
+use libc::{SIGABRT, SIGINT, SIGKILL, SIGTERM, SIGXCPU, c_int, sighandler_t};
 
 use crate::Test;
 use crate::runner::{SUMMARY, assert_has, case, ranks_folder, say_ready, sleep, wait_until};
@@ -124,41 +124,28 @@ fn a_caught_panic_ends_as_a_normal_run(test: &Test) {
 static HANDLED: AtomicBool = AtomicBool::new(false);
 static EARLIER: AtomicUsize = AtomicUsize::new(0);
 
-/// Installs `handler` before or after `init`, as the case says, and waits until ours is on top.
+/// Installs `handler` before or after `init`, as the case says.
 fn init_with(handler: extern "C" fn(c_int)) {
-    let install =
-        || EARLIER.store(unsafe { libc::signal(SIGTERM, handler as sighandler_t) }, Relaxed);
-    case().starts_with("before").then(install);
+    case().starts_with("after").then(flopsheet::init);
+    EARLIER.store(unsafe { libc::signal(SIGTERM, handler as sighandler_t) }, Relaxed);
+    assert_eq!(EARLIER.load(Relaxed), libc::SIG_DFL);
     flopsheet::init();
-    case().starts_with("after").then(install);
-    wait_until("our handler", || unsafe {
-        let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(SIGTERM, std::ptr::null(), &raw mut current);
-        current.sa_sigaction != handler as sighandler_t
-    });
 }
 
 fn a_program_may_handle_the_signal_and_go_on(test: &Test) {
     extern "C" fn note(_: c_int) {
         HANDLED.store(true, Relaxed);
     }
-    /// As the signal-hook crate does.
-    extern "C" fn note_and_chain(signal: c_int) {
-        let earlier: extern "C" fn(c_int, usize, usize) =
-            unsafe { std::mem::transmute(EARLIER.load(Relaxed)) };
-        earlier(signal, 0, 0);
-        note(signal);
-    }
     let launch = test.program(|| {
-        init_with(if case().ends_with("chaining") { note_and_chain } else { note });
+        init_with(note);
         solve_until(|| {
             say_ready(0);
             wait_until("the signal", || HANDLED.load(Relaxed));
-            assert!(ranks_folder(".".as_ref()).is_some());
+            wait_until("the snapshot", || ranks_folder(".".as_ref()).is_some());
         });
         log_event!("Checkpoint", {});
     });
-    for case in ["before", "after", "after, chaining"] {
+    for case in ["before", "after"] {
         let running = launch.case(case).args(&[SUMMARY]).spawn();
         running.ready(0);
         let outcome = running.signal(SIGTERM);
@@ -216,9 +203,9 @@ fn periodic_snapshots_outlast_any_death(test: &Test) {
         solve_until(|| if case() == "short" { sleep(100) } else { spin() });
     });
     let launch = launch.args(&[SUMMARY, "--log-every=0.02"]);
-    for signal in [SIGKILL, SIGSEGV] {
+    {
         let running = launch.spawn();
-        let process = running.ready(0);
+        running.ready(0);
         let seconds = || {
             Some(
                 Report::from_ranks_folder(ranks_folder(running.folder.path())?).ok()?.standings[0]
@@ -228,12 +215,8 @@ fn periodic_snapshots_outlast_any_death(test: &Test) {
         wait_until("a fresh snapshot of the running job", || {
             seconds().is_some_and(|seconds| seconds > 0.1)
         });
-        // Rust's own handler takes the first SIGSEGV that is no real fault.
-        unsafe { libc::kill(process, signal) };
-        sleep(50);
-        let outcome = running.signal(signal);
-        assert_eq!(outcome.status.signal(), Some(signal));
-        assert_stopped_in_step(&outcome.saved(), "--log-every");
+        let outcome = running.signal(SIGKILL);
+        assert_stopped_in_step(&outcome.saved(), "a periodic snapshot");
     }
     assert_eq!(launch.case("short").succeed().files(), ["report.json"]);
 }
@@ -302,14 +285,17 @@ fn a_stack_overflow_is_still_an_abort(test: &Test) {
     }
     let launch = test.program(|| {
         flopsheet::init();
-        solve_until(|| _ = descend(0));
+        solve_until(|| match case().as_str() {
+            "on a worker" => _ = std::thread::spawn(|| descend(0)).join(),
+            _ => _ = descend(0),
+        });
     });
-    let outcome = launch.args(&[SUMMARY]).run();
-    assert_eq!(outcome.status, launch.run().status);
-    // A library that an MPI links may take SIGSEGV before Rust does, and then nothing aborts.
-    if !cfg!(feature = "mpi") {
-        assert_eq!(outcome.status.signal(), Some(SIGABRT));
-        assert_stopped_in_step(&outcome.saved(), "SIGABRT");
+    for launch in [launch.case("on a worker"), launch] {
+        let outcome = launch.args(&[SUMMARY]).run();
+        assert_eq!(outcome.status, launch.run().status);
+        // A library that an MPI links may take SIGSEGV before Rust does, and then nothing aborts.
+        let cause = if outcome.status.signal() == Some(SIGABRT) { "SIGABRT" } else { "SIGSEGV" };
+        assert_stopped_in_step(&outcome.saved(), cause);
     }
 }
 

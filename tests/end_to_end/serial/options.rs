@@ -13,6 +13,8 @@ tests![
     the_builder_reads_no_arguments,
     petscs_spellings_work,
     a_launcher_without_mpi_overwrites_nothing,
+    one_job_has_one_id,
+    a_run_in_a_slurm_shell_is_alone,
     #[cfg(feature = "clap")]
     options_flatten_into_clap,
 ];
@@ -59,8 +61,17 @@ fn the_program_keeps_its_own_arguments(test: &Test) {
         "--log-memory",
     ];
     let outcome = printing_arguments(test).args(&words).succeed();
-    assert_eq!(outcome.rows("arguments:"), ["arguments: --log-level 3 in.txt x -- --log-memory"]);
+    assert_eq!(
+        outcome.rows("arguments:"),
+        ["arguments: --log-level 3 in.txt --log-every 9 x -- --log-memory"]
+    );
     assert_eq!((outcome.rows("Work").len(), outcome.rows("Memory:").len()), (1, 0));
+
+    // With no other option of ours beside it, so common a name is the program's.
+    let launch = printing_arguments(test).args(&["--log-every=100", "--log-trace"]);
+    assert_eq!(launch.succeed().stdout, "arguments: --log-every=100 --log-trace\n");
+    let beside = launch.args(&["--log-summary"]).succeed();
+    assert_eq!(beside.rows("arguments:"), ["arguments: --log-trace"]);
 }
 
 fn bad_options_end_the_program_at_once(test: &Test) {
@@ -71,7 +82,7 @@ fn bad_options_end_the_program_at_once(test: &Test) {
         ("--log-summary=absent/a.json", "absent/a.json: No such file"),
         ("--log-summary=.", "is a directory"),
         ("--log-trace=absent/t.json", "absent/t.json: No such file"),
-        ("--log-trace", "needs a value: FILE"),
+        ("--log-trace=", "needs a value: FILE"),
         ("--log-every=0", "above zero"),
         ("--log-every=soon", "--log-every=soon: give a number"),
         ("--log-memory=yes", "takes no value"),
@@ -82,7 +93,9 @@ fn bad_options_end_the_program_at_once(test: &Test) {
         ("'--log-summary", "quote"),
         ("--log-summary=a --log-trace=a", "two outputs"),
     ];
-    let launches = on_command_line.map(|(word, cause)| (launch.args(&[word]), cause)).into_iter();
+    let launches = on_command_line
+        .map(|(word, cause)| (launch.args(&[word, "--log-sync"]), cause))
+        .into_iter();
     for (launch, cause) in launches
         .chain(in_environment.map(|(text, cause)| (launch.env("FLOPSHEET_OPTIONS", text), cause)))
     {
@@ -157,6 +170,38 @@ fn a_launcher_without_mpi_overwrites_nothing(test: &Test) {
             assert_eq!(first.files(), ["run.rank0.txt"]);
         }
     }
+}
+
+fn one_job_has_one_id(test: &Test) {
+    let launch = printing_arguments(test).args(&["--log-local"]);
+    let id = |variables: String| {
+        let pairs = variables.split_whitespace().flat_map(|pair| pair.split_once('='));
+        // A shell of its own, so that the ranks have no parent in common, as on several hosts.
+        let mut launch =
+            pairs.fold(launch.clone(), |launch, (name, value)| launch.env(name, value));
+        launch.words.splice(..0, ["sh", "-c", r#""$0" "$@"; true"#].map(Into::into));
+        launch.succeed().saved().run.id
+    };
+    // Each has the variables of its ranks, of its job, and of only the ranks on further hosts.
+    let launchers = [
+        ("OMPI_COMM_WORLD_SIZE=2 OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE", "SLURM_STEP_ID=0"),
+        ("PMI_SIZE=2 PMI_RANK", "I_MPI_HYDRA_UUID", "SLURM_STEP_ID=0"),
+        ("FLUX_JOB_SIZE=2 FLUX_TASK_RANK", "FLUX_JOB_ID", ""),
+        ("SLURM_STEP_NUM_TASKS=2 SLURM_PROCID", "SLURM_STEP_ID", ""),
+    ];
+    for (rank, job, further) in launchers {
+        let first = id(format!("SLURM_JOB_ID=7 {job}=1 {rank}=0"));
+        assert_eq!(first, id(format!("SLURM_JOB_ID=7 {job}=1 {rank}=1 {further}")), "{job}");
+        assert_ne!(first, id(format!("SLURM_JOB_ID=7 {job}=2 {rank}=0")), "{job}");
+    }
+}
+
+fn a_run_in_a_slurm_shell_is_alone(test: &Test) {
+    let in_shell =
+        [("SLURM_PROCID", "0"), ("SLURM_STEP_NUM_TASKS", "4"), ("SLURM_PTY_PORT", "4242")];
+    let launch = printing_arguments(test).args(&["--log-summary=report.json"]);
+    let outcome = in_shell.iter().fold(launch, |launch, pair| launch.env(pair.0, pair.1)).succeed();
+    assert_eq!((outcome.files().len(), outcome.report().ranks, &*outcome.stderr), (1, 1, ""));
 }
 
 #[cfg(feature = "clap")]

@@ -167,11 +167,9 @@ fn a_failed_output_goes_to_standard_error(test: &Test) {
             },
             // SIGPIPE has its default effect, as in a C program.
             "closed pipe" => unsafe {
-                let mut ends = [0; 2];
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                libc::pipe(ends.as_mut_ptr());
-                libc::dup2(ends[1], 1);
-                libc::close(ends[0]);
+                let mut output = libc::pollfd { fd: 1, events: 0, revents: 0 };
+                libc::poll(&raw mut output, 1, 10_000);
             },
             _ => {}
         }
@@ -184,7 +182,11 @@ fn a_failed_output_goes_to_standard_error(test: &Test) {
         ("full device", "/dev/full", "No space"),
     ];
     for (case, file, cause) in cases {
-        let outcome = launch.case(case).args(&[&format!("--log-summary={file}")]).succeed();
+        let mut launch = launch.case(case).args(&[&format!("--log-summary={file}")]);
+        if case == "closed pipe" {
+            launch.words.splice(..0, ["sh", "-c", r#""$0" "$@" | true"#].map(Into::into));
+        }
+        let outcome = launch.succeed();
         [cause, "the report goes to standard error", "\nWork "]
             .iter()
             .for_each(|part| assert_has(&outcome.stderr, part));

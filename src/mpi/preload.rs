@@ -6,10 +6,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::libraries::{self, PROGRAM, check_linked_mpi, check_one_mpi, definer, is_mpi};
-use super::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen, fortran, loaded};
+use super::fortran;
+use super::libraries::{self, check_linked_mpi, check_one_mpi, is_mpi};
 use crate::api::foreign;
-use crate::record::lanes;
+use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen};
+use crate::loader::{self, PROGRAM, definer};
 use crate::{Error, options, os};
 
 /// Lets libraries that are loaded from now on find the recording copy's MPI functions, though it
@@ -17,13 +18,14 @@ use crate::{Error, options, os};
 pub fn expose_wrappers() {
     let table = chosen();
     let is_settled = !table.has_mpi || definer(PROGRAM, c"MPI_Send").is_some();
-    let Some(ours) = loaded::file_of(table.address()).filter(|_| !is_settled) else { return };
+    let Some(ours) = loader::file_of(table.address()).filter(|_| !is_settled) else { return };
     let calls_mpi_itself = |file: &CString| {
         let found = definer(file, c"MPI_Send");
         !is_mpi(file) && found.is_some() && found == definer(file, c"PMPI_Send")
     };
     table.is_bypassed.store(libraries::all().iter().any(calls_mpi_itself), Relaxed);
-    table.is_exposed.store(loaded::reopen(ours, libc::RTLD_GLOBAL).is_some(), Relaxed);
+    table.is_exposed.store(loader::reopen(ours, libc::RTLD_GLOBAL).is_some(), Relaxed);
+    fortran::count_fortran_calls();
 }
 
 /// Whether some library's calls go past us, so that any count of messages would be too low.
@@ -34,7 +36,7 @@ pub(crate) fn is_bypassed() -> bool {
 /// Called first in `MPI_Init`. Logging starts only here, since every shell and script on the way
 /// to the program has the library preloaded too.
 pub(crate) fn before_mpi_starts() {
-    lanes::unobserved(fortran::redirect);
+    fortran::count_fortran_calls();
     let is_run = env::var_os(RUN_VARIABLE).is_some();
     let started = if is_run {
         check_one_mpi().and_then(|()| start_for_run())
@@ -64,7 +66,7 @@ fn start_for_run() -> Result<(), Error> {
         reports.chain(&mut settings.trace).for_each(|file| *file = folder.join(&file).into());
         settings
     });
-    options::start(settings, false)
+    options::start(settings)
 }
 
 /// Takes back what `flopsheet run` put in the environment.
@@ -74,7 +76,7 @@ fn leave_children_alone() {
         let file = CString::new(file).unwrap_or_default();
         // Whatever its name, and not one that only links it.
         definer(&file, c"flopsheet_recorder_v1")
-            .is_some_and(|ours| loaded::reopen(ours, 0) == loaded::reopen(&file, 0))
+            .is_some_and(|ours| loader::reopen(ours, 0) == loader::reopen(&file, 0))
     };
     let files = preloads.as_bytes().split(|byte| b": ".contains(byte));
     let others: Vec<_> = files.filter(|file| !file.is_empty() && !is_ours(file)).collect();

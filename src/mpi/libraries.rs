@@ -6,11 +6,9 @@ use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::{chosen, loaded};
 use crate::Error;
-
-/// The program's own name is empty, and it leads to all that is global.
-pub(super) const PROGRAM: &CStr = c"";
+use crate::copies::chosen;
+use crate::loader::{self, PROGRAM, definer};
 
 /// Refuses a process that holds another MPI than ours, whose handles we would misread.
 ///
@@ -42,7 +40,7 @@ pub(crate) fn check_linked_mpi() -> Result<(), Error> {
 }
 
 fn our_mpi() -> Option<&'static CStr> {
-    loaded::file_of(chosen().address()).and_then(mpi_behind)
+    loader::file_of(chosen().address()).and_then(mpi_behind)
 }
 
 fn mpi_behind(file: &CStr) -> Option<&'static CStr> {
@@ -54,14 +52,8 @@ pub(super) fn is_mpi(file: &CStr) -> bool {
     base_name(file).starts_with("libmpi")
 }
 
-pub(super) fn base_name(file: &CStr) -> Cow<'_, str> {
+fn base_name(file: &CStr) -> Cow<'_, str> {
     Path::new(OsStr::from_bytes(file.to_bytes())).file_name().unwrap_or_default().to_string_lossy()
-}
-
-/// The first to define `symbol` of a library and those that it was linked with.
-pub(super) fn definer(file: &CStr, symbol: &CStr) -> Option<&'static CStr> {
-    // SAFETY: the library is open, and the name is a C string.
-    loaded::file_of(unsafe { libc::dlsym(loaded::reopen(file, 0)?, symbol.as_ptr()) })
 }
 
 /// The files of all libraries in the process. Only Linux tells.
@@ -69,6 +61,6 @@ pub(super) fn all() -> Vec<CString> {
     #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
     let mut files = Vec::new();
     #[cfg(target_os = "linux")]
-    loaded::each_object(&mut |object| files.push(object.file().into()));
+    loader::each_object(&mut |object| files.push(object.file().into()));
     files
 }

@@ -1,0 +1,69 @@
+//! The processes above this one, and a few words of memory that one shares with all below it.
+//!
+//! The environment could tell a child that its parent logs, but it is the program's. System V shared
+//! memory needs no variable, file or descriptor, and goes when its last process does.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::{fs, ptr};
+
+use super::machine::proc_field;
+
+/// The processes above this one, nearest first.
+pub(crate) fn ancestors() -> impl Iterator<Item = u32> {
+    let parent =
+        |process: &u32| proc_field(&format!("/proc/{process}/status"), "PPid")?.parse().ok();
+    std::iter::successors(Some(std::os::unix::process::parent_id()), parent)
+        .take_while(|&process| process > 0)
+}
+
+/// What a process that logs shares with its descendants.
+#[repr(C)]
+pub(crate) struct Shared {
+    signature: AtomicU64,
+    /// A hash of its `FLOPSHEET_OPTIONS`, which they inherit.
+    pub options: AtomicU64,
+    /// How many of them have logged work that nothing recorded.
+    pub working_children: AtomicU64,
+}
+
+const SIGNATURE: u64 = u64::from_be_bytes(*b"flopsh01");
+/// An odd size, by which ours are found in the system's list.
+const BYTES: usize = 1789;
+
+impl Shared {
+    pub fn create() -> Option<&'static Self> {
+        // SAFETY: neither call touches memory of ours. A removed segment lasts while it is attached,
+        // and Linux lets others attach it too.
+        let shared = unsafe {
+            let id = libc::shmget(libc::IPC_PRIVATE, BYTES, 0o600);
+            let shared = Self::attach(id);
+            libc::shmctl(id, libc::IPC_RMID, ptr::null_mut());
+            shared?
+        };
+        shared.signature.store(SIGNATURE, Relaxed);
+        Some(shared)
+    }
+
+    /// That of the nearest ancestor that logs.
+    pub fn of_ancestor() -> Option<&'static Self> {
+        let list = fs::read_to_string("/proc/sysvipc/shm").ok()?;
+        let id_and_creator = |line: &str| {
+            let fields: Vec<_> = line.split_whitespace().take(5).collect();
+            let [_key, id, _mode, bytes, creator] = fields[..] else { return None };
+            (bytes.parse() == Ok(BYTES)).then_some((id.parse().ok()?, creator.parse().ok()?))
+        };
+        let ours: Vec<(i32, u32)> = list.lines().filter_map(id_and_creator).collect();
+        let ancestors = ancestors().take_while(|_| !ours.is_empty());
+        let ids = ancestors.filter_map(|process| ours.iter().find(|found| found.1 == process));
+        ids.filter_map(|found| Self::attach(found.0))
+            .find(|shared| shared.signature.load(Relaxed) == SIGNATURE)
+    }
+
+    fn attach(id: i32) -> Option<&'static Self> {
+        // SAFETY: the segment is large enough and never detached, and any bits are valid atomics.
+        unsafe {
+            let address = libc::shmat(id, ptr::null(), 0);
+            (address as isize != -1).then(|| &*address.cast())
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! An earlier run's files, which must not pass for this run's if it is killed.
+//!
+//! They are renamed as logging starts, and removed only once this run has replaced them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::job::Job;
+use super::{Phase, State, launcher, with_state};
+use crate::os;
+use crate::record::lanes;
+
+#[derive(Clone, Default)]
+pub(crate) struct EarlierFiles {
+    /// Where each of this run's files will be, and where its predecessor is meanwhile.
+    files: Vec<(PathBuf, PathBuf)>,
+    /// How many of them, from the first on, are done with.
+    settled: usize,
+}
+
+impl EarlierFiles {
+    fn set_aside(&mut self, file: &Path) {
+        let (is_stream, file) = (os::is_stream(file), os::followed(file));
+        if is_stream || self.files[self.settled..].iter().any(|(known, _)| *known == file) {
+            return;
+        }
+        let mut aside = file.clone().into_os_string();
+        aside.push(format!(".before-{}", launcher::own_id()));
+        let _ = fs::rename(&file, &aside);
+        self.files.push((file, aside.into()));
+    }
+}
+
+pub(super) fn set_aside() {
+    lanes::unobserved(|| {
+        with_state(|state| {
+            if state.phase != Phase::Running {
+                return;
+            }
+            let job = Job::of(state);
+            for file in state.settings.files().filter(|_| job.rank == 0) {
+                state.earlier_files.set_aside(&job.own_file(file));
+            }
+            if let Some(file) = state.settings.trace.as_ref().filter(|_| job.ranks > 1) {
+                state.earlier_files.set_aside(&job.rank_file(file.as_ref()));
+            }
+        })
+    });
+}
+
+/// Removes each that has been replaced, and gives its successor its permissions. The others get
+/// their names back.
+pub(super) fn settle() {
+    // The list stays where it is, since freeing may need a lock of a thread that a signal has stopped.
+    let unsettled = |state: &mut State| {
+        let EarlierFiles { files, settled } = &mut state.earlier_files;
+        files[std::mem::replace(settled, files.len())..].to_vec()
+    };
+    for (file, aside) in &with_state(unsettled) {
+        if file.exists() {
+            let _ = fs::metadata(aside).map(|old| fs::set_permissions(file, old.permissions()));
+            let _ = fs::remove_file(aside);
+        } else {
+            let _ = fs::rename(aside, file);
+        }
+    }
+}

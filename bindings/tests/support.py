@@ -28,7 +28,7 @@ ENVIRONMENT = {
 
 
 def run(*words, ranks=None, mpi="openmpi", status=0, env=None, seconds=60, cwd=None):
-    """Runs a command to its end, in the time limit, and checks its exit status unless that is None."""
+    """Runs a command to its end, in the time limit, and checks its status unless that is None."""
     launcher = [f"mpirun.{mpi}", "-n", ranks] if ranks else []
     command = [str(word) for word in [*launcher, *words]]
     with subprocess.Popen(

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import signal
 import subprocess
 import time
@@ -128,6 +127,10 @@ def observe(folder, *words, **settings):
     return done.returncode, before + rest.partition("% of the run.\n")[2], files
 
 
+def names_in(folder):
+    return sorted(file.name for file in Path(folder).iterdir())
+
+
 def snapshots(folder):
     files = sorted(Path(folder).glob("*.ranks/rank-*.json"))
     return [json.loads(file.read_text())["data"] for file in files]
@@ -161,7 +164,7 @@ def test_the_program_is_the_same(built, program, mpi):
         linked, linked_seconds = seen(folder, options)
         assert linked == bare, folder
         assert linked_seconds < seconds + 4, "it was held up"
-    assert sorted(os.listdir("off")) == sorted(os.listdir("bare"))
+    assert names_in("off") == names_in("bare")
 
     if program.cause is not None:
         [*_, last] = snapshots("on")
@@ -185,7 +188,7 @@ def test_ranks_without_the_library_get_their_results(built, mpi, absent):
     for folder, options in [("off", ""), ("on", JSON)]:
         env = {"CASE": "sums", "FLOPSHEET_OPTIONS": options}
         assert observe(folder, "sh", "-c", script, ranks=3, mpi=mpi, env=env) == (0, "sum 6\n", {})
-    assert os.listdir("off") == []
+    assert names_in("off") == []
     saved = {snapshot["rank"]: steps_of(snapshot) for snapshot in snapshots("on")}
     assert saved == {rank: STEPS for rank in range(3) if rank != absent}
 
@@ -194,7 +197,7 @@ def test_ranks_without_the_library_get_their_results(built, mpi, absent):
 def test_a_launcher_with_no_name_service_still_gives_one_report(built, mpi):
     preload = f"LD_PRELOAD={library(built, 'spy.c', '-DNO_NAMES')}"
     run("env", preload, "CASE=sums", built(mpi, ("parallel.c",)), JSON, ranks=3, mpi=mpi)
-    assert (os.listdir(), Report().sums("flops")[MAIN, "Step"]) == (["run.json"], (9, 90))
+    assert (names_in("."), Report().sums("flops")[MAIN, "Step"]) == (["run.json"], (9, 90))
 
 
 @pytest.mark.parametrize("mpi", MPIS)

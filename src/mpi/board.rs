@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use mpi::ffi;
 
 use super::communicators::world;
+use super::libraries::library;
 use crate::session::launcher;
 
 pub(super) enum Board {
@@ -23,7 +24,10 @@ impl Board {
         let launcher = launcher::get();
         let parent = launcher.submit_folder.clone().unwrap_or(outputs);
         let folder = Self::Folder(parent.join(format!(".flopsheet-{}", launcher.shared_id)));
-        [Self::NameService, folder].into_iter().find(|board| board.post(name, word))
+        // Under another's launcher Open MPI fails with a page of text on every rank.
+        let may_ask = launcher.is_open_mpis || !library().starts_with("Open MPI");
+        let mut boards = may_ask.then_some(Self::NameService).into_iter().chain([folder]);
+        boards.find(|board| board.post(name, word))
     }
 
     pub fn post(&self, name: &str, word: &str) -> bool {

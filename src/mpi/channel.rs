@@ -93,30 +93,83 @@ impl Channel {
         sent(unsafe { ffi::PMPI_Barrier(self.comm) })
     }
 
-    /// The greatest of each value over all ranks. A rank that comes long before the others sleeps,
-    /// so as not to take a core from them.
-    pub fn greatest<const N: usize>(self, own: [i64; N]) -> Sent<[i64; N]> {
-        let (mut all, mut done, started) = ([0; N], 0, Instant::now());
-        // SAFETY: see the type's note. Both arrays outlive the request.
-        unsafe {
-            let mut request = ffi::RSMPI_REQUEST_NULL;
-            sent(ffi::PMPI_Iallreduce(
-                own.as_ptr().cast(),
-                all.as_mut_ptr().cast(),
+    /// The greatest of each value over all ranks, by a collective, as on a communicator of the program's.
+    pub fn greatest_by_collective<const N: usize>(self, own: [i64; N]) -> Sent<[i64; N]> {
+        let mut all = [0; N];
+        let (data, into) = (own.as_ptr().cast(), all.as_mut_ptr().cast());
+        // SAFETY: see the type's note. Both arrays have that length.
+        sent(unsafe {
+            ffi::PMPI_Allreduce(
+                data,
+                into,
                 N as c_int,
                 ffi::RSMPI_INT64_T,
                 ffi::RSMPI_MAX,
                 self.comm,
-                &raw mut request,
-            ))?;
-            while done == 0 {
-                if started.elapsed() > Duration::from_millis(2) {
-                    std::thread::sleep(Duration::from_micros(100));
-                }
-                sent(ffi::PMPI_Test(&raw mut request, &raw mut done, ffi::RSMPI_STATUS_IGNORE))?;
+            )
+        })
+        .map(|()| all)
+    }
+
+    /// The greatest of each value over all ranks, in log p rounds. A rank that comes long before the
+    /// others sleeps, so as not to take a core from them.
+    pub fn greatest<const N: usize>(self, mut own: [i64; N]) -> Sent<[i64; N]> {
+        let started = Instant::now();
+        for step in self.steps() {
+            let (to, from) = self.neighbours(step);
+            let (data, mut theirs) = (own.map(i64::to_ne_bytes), [[0; 8]; N]);
+            // SAFETY: see the type's note. The data outlives the request, which is waited for.
+            unsafe {
+                let (data, count) = (data.as_ptr().cast(), 8 * N as c_int);
+                let mut request = ffi::RSMPI_REQUEST_NULL;
+                sent(ffi::PMPI_Isend(
+                    data,
+                    count,
+                    ffi::RSMPI_UINT8_T,
+                    to as c_int,
+                    0,
+                    self.comm,
+                    &raw mut request,
+                ))?;
+                let received = self
+                    .rest_until_message(from, started)
+                    .and_then(|()| self.receive_raw(from, theirs.as_flattened_mut()));
+                received
+                    .inspect_err(|_| self.revoke())
+                    .and(sent(ffi::PMPI_Wait(&raw mut request, ffi::RSMPI_STATUS_IGNORE)))?;
+            }
+            own = std::array::from_fn(|at| own[at].max(i64::from_ne_bytes(theirs[at])));
+        }
+        Ok(own)
+    }
+
+    /// The ranks that far after and before this one, around a ring.
+    pub fn neighbours(self, step: u32) -> (u32, u32) {
+        ((self.rank + step) % self.ranks, (self.rank + self.ranks - step) % self.ranks)
+    }
+
+    fn has_message(self, from: u32, tag: c_int) -> Sent<bool> {
+        let mut has_come = 0;
+        // SAFETY: see the type's note.
+        sent(unsafe {
+            ffi::PMPI_Iprobe(
+                from as c_int,
+                tag,
+                self.comm,
+                &raw mut has_come,
+                ffi::RSMPI_STATUS_IGNORE,
+            )
+        })
+        .map(|()| has_come != 0)
+    }
+
+    fn rest_until_message(self, from: u32, started: Instant) -> Sent {
+        while !self.has_message(from, 0)? {
+            if started.elapsed() > Duration::from_millis(2) {
+                std::thread::sleep(Duration::from_micros(100));
             }
         }
-        Ok(all)
+        Ok(())
     }
 
     /// One message of exactly these bytes.
@@ -167,19 +220,9 @@ impl Channel {
 
     /// The byte of a [`signal`](Self::signal), if one comes by `deadline`.
     pub fn await_signal(self, from: u32, tag: c_int, deadline: Instant) -> Sent<u8> {
-        let (mut has_come, mut byte) = (0, [0]);
-        while has_come == 0 {
-            // SAFETY: see the type's note.
-            sent(unsafe {
-                ffi::PMPI_Iprobe(
-                    from as c_int,
-                    tag,
-                    self.comm,
-                    &raw mut has_come,
-                    ffi::RSMPI_STATUS_IGNORE,
-                )
-            })?;
-            if has_come == 0 && Instant::now() > deadline {
+        let mut byte = [0];
+        while !self.has_message(from, tag)? {
+            if Instant::now() > deadline {
                 return Err(Lost);
             }
         }

@@ -77,9 +77,11 @@ fn give_up() -> Company {
     Company::Alone
 }
 
-/// Called after the last reduction, or once a rank is lost.
-pub(super) fn part() {
-    if let Company::Joined(channel) = std::mem::replace(&mut *COMPANY.lock(), Company::Alone) {
-        channel.free();
+/// Called after the last reduction. A communicator that has lost a rank is not freed: its number
+/// would go to one of Open MPI's own, which would get our stray messages.
+pub(super) fn part(is_whole: bool) {
+    match std::mem::replace(&mut *COMPANY.lock(), Company::Alone) {
+        Company::Joined(channel) if is_whole => channel.free(),
+        _ => {}
     }
 }

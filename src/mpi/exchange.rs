@@ -63,15 +63,13 @@ pub(crate) fn reduce_so_far(own: Option<Capture>, communicator: Option<i32>) -> 
         let meeting = meet(channel, own.as_ref(), true);
         let merged =
             meeting.and_then(|meeting| reduce_report(channel, own, meeting.any_keeps_ranks));
-        merged.unwrap_or_else(|_| {
-            channel.revoke();
-            capture().map(Capture::into_report)
-        })
+        merged.inspect_err(|_| channel.revoke())
     };
+    let own_anew = |_| capture().map(Capture::into_report);
     lifecycle::join_running();
     let Some(handle) = communicator else {
         return match company::all_ranks() {
-            Some(all) => on(all, own),
+            Some(all) => on(all, own).unwrap_or_else(own_anew),
             None => own.map(Capture::into_report),
         };
     };
@@ -85,10 +83,11 @@ pub(crate) fn reduce_so_far(own: Option<Capture>, communicator: Option<i32>) -> 
         }
         Channel::beside(comm)
     };
-    let merged = on(group, own);
-    group.free();
-    // Ranks keep their numbers in the world, and those outside the communicator are not missing.
-    merged.map(|report| Report { ranks: group.ranks, ..report })
+    on(group, own).map_or_else(own_anew, |merged| {
+        group.free();
+        // Ranks keep their numbers in the world, and those outside the communicator are not missing.
+        merged.map(|report| Report { ranks: group.ranks, ..report })
+    })
 }
 
 /// The last reduction. Collective, and it returns on no rank before the outputs are written.
@@ -107,7 +106,7 @@ pub(crate) fn reduce_and_write(
             })
         });
         sync::drain_barriers();
-        company::part();
+        company::part(matches!(reduced, Some(Ok(_))));
         match reduced {
             Some(Ok(report)) => Ok(report),
             _ => Err(own.or_else(capture).map(|mut own| {

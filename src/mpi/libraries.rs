@@ -6,6 +6,8 @@ use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use mpi::ffi;
+
 use crate::Error;
 use crate::copies::chosen;
 use crate::loader::{self, PROGRAM, definer};
@@ -63,4 +65,17 @@ pub(super) fn all() -> Vec<CString> {
     #[cfg(target_os = "linux")]
     loader::each_object(&mut |object| files.push(object.file().into()));
     files
+}
+
+/// MPI's own name and version, such as `Open MPI v4.1.4`.
+pub(super) fn library() -> String {
+    // SAFETY: the buffer has the size that the standard asks for, and one more zero.
+    let text = unsafe {
+        let mut text = vec![0u8; ffi::RSMPI_MAX_LIBRARY_VERSION_STRING as usize + 1];
+        ffi::PMPI_Get_library_version(text.as_mut_ptr().cast(), &mut 0);
+        text
+    };
+    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy();
+    let first_clause = text.split(['\n', ',']).next().unwrap_or_default();
+    first_clause.split_whitespace().filter(|word| *word != "Version:").collect::<Vec<_>>().join(" ")
 }

@@ -1,6 +1,6 @@
 //! Our part in `MPI_Init`, `MPI_Finalize` and `MPI_Abort`.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -109,7 +109,7 @@ fn join(time: Time, settings: &Settings) {
         let world = World {
             rank: all.rank,
             ranks: all.ranks,
-            library: library(),
+            library: libraries::library(),
             agreed: None,
             is_wrapped: SAW_INIT.load(Relaxed) && !preload::is_bypassed(),
             takes_turns: !ALLOWS_THREADS_AT_ONCE.load(Relaxed),
@@ -157,18 +157,6 @@ fn finish_inside_finalize() {
     }
     // SAFETY: MPI has started, and the key is new.
     unsafe { Attribute::new(finalizing).get_or(ffi::RSMPI_COMM_SELF, || ()) };
-}
-
-fn library() -> String {
-    // SAFETY: the buffer has the size that the standard asks for, and one more zero.
-    let text = unsafe {
-        let mut text = vec![0u8; ffi::RSMPI_MAX_LIBRARY_VERSION_STRING as usize + 1];
-        ffi::PMPI_Get_library_version(text.as_mut_ptr().cast(), &mut 0);
-        text
-    };
-    let text = CStr::from_bytes_until_nul(&text).unwrap_or_default().to_string_lossy();
-    let first_clause = text.split(['\n', ',']).next().unwrap_or_default();
-    first_clause.split_whitespace().filter(|word| *word != "Version:").collect::<Vec<_>>().join(" ")
 }
 
 fn allows_threads_at_once() -> bool {

@@ -86,7 +86,7 @@ unsafe fn mark(event: &'static Name, comm: ffi::MPI_Comm) -> Sent {
     let is_same = earlier.flatten().is_some_and(|barrier| barrier.group == group);
     let own = [!is_wanted || tag > MOST_TAGS, earlier.is_some(), !is_same].map(i64::from);
     // SAFETY: passed on to the caller.
-    let barrier = match unsafe { Channel::on(comm) }.greatest(own)? {
+    let barrier = match unsafe { Channel::on(comm) }.greatest_by_collective(own)? {
         [1, ..] | [.., 0] => return Ok(()),
         [_, 1, _] => {
             earlier.flatten().inspect(|barrier| barrier.stop());
@@ -129,11 +129,11 @@ fn before_event(event: &Name) -> Effect {
 
 impl Barrier {
     fn tell(&self, step: u32, word: &'static u8) -> Sent {
-        self.channel.signal((self.channel.rank + step) % self.channel.ranks, self.tag, word)
+        self.channel.signal(self.channel.neighbours(step).0, self.tag, word)
     }
 
     fn hear(&self, step: u32, deadline: Instant) -> Sent {
-        let from = (self.channel.rank + self.channel.ranks - step) % self.channel.ranks;
+        let (_, from) = self.channel.neighbours(step);
         if self.channel.await_signal(from, self.tag, deadline)? == STOP {
             self.stops_heard.fetch_or(step, Relaxed);
             return Err(Lost);

@@ -22,18 +22,18 @@ const PLACES: [[&str; 3]; 5] = [
     ["SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"],
 ];
 
+#[cfg_attr(not(wraps_mpi), expect(dead_code))]
 pub(crate) struct Launcher {
+    pub is_open_mpis: bool,
     pub rank: u32,
     /// One if there is no launcher.
     pub ranks: u32,
     pub is_first_on_host: bool,
     /// The same on all ranks of a launch, and different for each launch. `None` if it can't be known.
-    #[cfg_attr(not(wraps_mpi), expect(dead_code))]
     pub job: Option<String>,
     /// An id that the ranks share without talking: the job's, or else their parent process's.
     pub shared_id: String,
     /// Where a batch job was submitted, which all its hosts are likely to see.
-    #[cfg_attr(not(wraps_mpi), expect(dead_code))]
     pub submit_folder: Option<PathBuf>,
 }
 
@@ -51,6 +51,7 @@ pub(crate) fn get() -> &'static Launcher {
             PLACES.iter().find_map(place).filter(|_| !is_in_slurm_shell()).unwrap_or((0, 1));
         let job = job_marks(ranks).map(id_of);
         Box::new(Launcher {
+            is_open_mpis: place(&PLACES[0]).is_some(),
             rank,
             ranks,
             is_first_on_host: PLACES.iter().find_map(|[.., on_host]| number(on_host)) == Some(0),

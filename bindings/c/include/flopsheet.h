@@ -82,7 +82,7 @@ int flopsheet_stage_set_visible(flopsheet_stage stage, int visible);
 
 /* Says that all ranks of a communicator, given as MPI_Comm_c2f(comm), begin this event together,
  * so that --log-sync puts a barrier before it. Collective over it, after MPI_Init and
- * flopsheet_init. */
+ * flopsheet_init. With logging off it does nothing, and the communicator is not checked. */
 int flopsheet_event_set_collective(flopsheet_event event, int communicator);
 
 /* ---- Probes ---- */

@@ -62,6 +62,7 @@ fn why_partial(report: &Report) -> Vec<String> {
         present: report.present.clone(),
         causes: report.causes.clone(),
         standings: report.standings.clone(),
+        profile: report::Profile { totals: report.profile.totals.clone(), ..Default::default() },
         ..Report::default()
     };
     text::warnings_in_header(&bare.to_string())

@@ -21,7 +21,12 @@ pub(super) fn write(report: &Report, out: &mut String) {
         report.causes.iter().map(|(cause, set)| format!("Saved by {}: {cause}.", ranks(set)));
     let title =
         if report.is_partial() { "PARTIAL REPORT" } else { "Merged from the ranks' own snapshots" };
-    sentences(out, title, causes.chain(missing));
+    let time = report.profile.totals.work.time;
+    let apart = (report.is_partial() && !report.causes.is_empty() && time.max > 1.1 * time.min + 1.0).then(|| {
+        let [first, last] = [time.min, time.max].map(seconds);
+        format!("The ranks saved between {first} and {last} s into the run, so a ratio here is no sign of imbalance.")
+    });
+    sentences(out, title, causes.chain(missing).chain(apart));
 
     // The odd ones out are what explain a hang, so a long list keeps the smallest groups.
     let mut groups: Vec<_> = report.standings.iter().collect();

@@ -27,8 +27,8 @@
 compile_error!("flopsheet needs a Unix system; on Windows, use WSL");
 
 mod api;
-mod copies;
 mod error;
+mod instances;
 mod loader;
 #[cfg(wraps_mpi)]
 mod mpi;
@@ -52,7 +52,8 @@ pub use api::{
     resume, set_metadata, set_problem_size, snapshot,
 };
 pub use error::Error;
-/// Logs each call of a function as an event, named after it or as given.
+/// Logs each call of a function as an event. With no name given it is named after the function, with
+/// its type or module: `Jacobi::apply`, `flow::solve`.
 ///
 /// ```
 /// #[flopsheet::event("MatMult")]
@@ -84,7 +85,7 @@ pub use report::Report;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::api::foreign::*;
-    pub use crate::api::macros::{CallSite, EventName, StageName};
+    pub use crate::api::macros::{CallSite, EnclosingFunction, EventName, StageName};
     pub use crate::os::float::without_float_traps;
     pub use crate::os::machine::{cpu_model, proc_field};
     pub use crate::session::launcher::launched_ranks;

@@ -6,8 +6,6 @@ from pathlib import Path
 import pytest
 from support import BINDINGS, JSON, MAIN, PROGRAMS, PYTHON, STAGE, Report, flags, rows, run
 
-ORACLE = BINDINGS.parents[1] / "shared/oracle"
-
 
 def check_heat(output, ranks):
     assert output.startswith("Total heat: 1.000000\n")
@@ -84,11 +82,8 @@ def without_times(report):
     }
 
 
-@pytest.mark.parametrize("name", ["solver", "awkward"])
-def test_a_scenario_gives_the_same_figures_from_rust_c_and_python(name, build):
-    scenario = ORACLE / f"{name}.scn"
-    if not scenario.exists():
-        pytest.skip(f"{scenario} is absent")
+def test_a_scenario_gives_the_same_figures_from_rust_c_and_python(build):
+    scenario = BINDINGS.parent / "tests/fixtures/multigrid.scn"
     players = {
         "rust": [STAGE / "openmpi/bin/scenario"],
         "c": [build("mpicxx.openmpi", "scenario.cpp", "-DOMPI_SKIP_MPICXX", *flags("flopsheet"))],

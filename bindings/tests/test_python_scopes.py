@@ -1,5 +1,7 @@
 """Python's blocks and decorators, with exceptions, generators, tasks and threads."""
 
+from pathlib import Path
+
 from support import JSON, MAIN, Report, play
 
 
@@ -35,6 +37,17 @@ def test_blocks_and_decorators():
         ("Solve", "Solver.step"): (1, 3),
         (MAIN, r"Stacked \udce4"): (1, 2**70),
     }
+
+
+def test_functions_of_different_modules_get_different_rows():
+    source = "from flopsheet import event\n@event\ndef solve(): pass\n"
+    for module in ("flow", "heat"):
+        Path(f"{module}.py").write_text(f"{source}class Grid:\n  @event\n  def step(self): pass\n")
+    rows = flops_of("""
+        import flow, heat
+        flow.solve(), heat.solve(), flow.Grid().step(), heat.Grid().step()
+    """)
+    assert {name for _, name in rows} == {"flow.solve", "heat.solve", "Grid.step", "heat.Grid.step"}
 
 
 def test_an_exception_passes_and_ends_its_blocks():

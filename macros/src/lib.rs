@@ -2,7 +2,6 @@
 
 use proc_macro::TokenStream;
 use quote::quote;
-use syn::ext::IdentExt;
 use syn::{Error, Expr, ItemFn, Stmt, parse_quote};
 
 /// It expands to `log_event!` at the top of the function's body.
@@ -37,8 +36,12 @@ fn instrument(
     if let Some(keyword) = function.sig.constness {
         return Err(Error::new(keyword.span, "a `const fn` can't read a clock"));
     }
-    let own_name = function.sig.ident.unraw().to_string();
-    let name: Expr = if name.is_empty() { parse_quote!(#own_name) } else { syn::parse(name)? };
+    // Only the compiler knows the type and the module that the function belongs to.
+    let own_name = parse_quote!(::flopsheet::__private::EnclosingFunction({
+        struct Here;
+        ::core::any::type_name::<Here>()
+    }));
+    let name: Expr = if name.is_empty() { own_name } else { syn::parse(name)? };
     // Attributes expand from the top down, and the upper one should enclose the lower.
     let is_ours = |statement: &&Stmt| matches!(statement, Stmt::Macro(call) if call.mac.path.segments.len() == 3 && call.mac.path.segments[1].ident == "__private");
     let after_ours = function.block.stmts.iter().take_while(is_ours).count();

@@ -9,19 +9,22 @@ use std::sync::atomic::AtomicU8;
 pub use label::{Label, LabelKind};
 pub use open_calls::{Resting, end_latest_stage};
 
-pub use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, recorder_table};
+pub use crate::instances::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, recorder_table};
 #[cfg(wraps_mpi)]
 pub use crate::mpi::{
     fortran::count_fortran_calls, libraries::check_one_mpi, preload::expose_wrappers,
 };
-use crate::record::gate;
+use crate::record::{gate, notices};
 use crate::report::NoticeKind;
 use crate::session::command::Command;
-use crate::{Error, copies, options, os};
+use crate::{Error, instances, options, os};
 
 /// Counts something that a binding had to repair, for the report's notices.
 pub fn note(kind: NoticeKind, example: &str) {
-    Command::Note(kind, example.to_owned()).perform();
+    match instances::host() {
+        Some(_) => _ = Command::Note(kind, example.to_owned()).perform(),
+        None => notices::note(kind, example),
+    }
 }
 
 /// Lets ranks reduce where MPI started out of this library's sight.
@@ -39,7 +42,7 @@ pub fn join_running_mpi() -> Result<(), Error> {
 
 /// Whether logging has started and not yet ended.
 pub fn is_logging() -> bool {
-    copies::host().map_or_else(gate::is_recording, |host| host.is_recording())
+    instances::host().map_or_else(gate::is_recording, |host| host.is_recording())
 }
 
 /// Zero while this copy's probes have nothing to do, for a test that C compiles in.
@@ -49,7 +52,7 @@ pub const fn own_gate() -> &'static AtomicU8 {
 
 /// As [`own_gate`], of the copy that records, since one that forwards never rests.
 pub fn recorders_gate() -> &'static AtomicU8 {
-    copies::host().and_then(copies::Host::gate).unwrap_or(own_gate())
+    instances::host().and_then(instances::Host::gate).unwrap_or(own_gate())
 }
 
 /// Whether MPI has started in this process, though it may have ended since.
@@ -92,5 +95,5 @@ pub fn say(text: &str) {
 
 /// Stops logging where no other rank waits for it, so that nothing is written at exit.
 pub fn abandon() {
-    copies::host().map_or_else(crate::session::finish::abandon, |host| host.abandon());
+    instances::host().map_or_else(crate::session::finish::abandon, |host| host.abandon());
 }

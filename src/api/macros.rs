@@ -1,6 +1,6 @@
 //! `log_event!` and `log_stage!`, and what they expand to.
 
-use super::{Event, EventGuard, Open, Stage, StageGuard};
+use super::{Event, EventGuard, Open, Stage, StageGuard, function_names};
 use crate::record::names::Kind;
 use crate::record::probe;
 pub use crate::record::static_names::CallSite;
@@ -84,6 +84,9 @@ macro_rules! __call_site {
     }};
 }
 
+/// What an attribute with no name passes: the compiler's name for an item inside the function.
+pub struct EnclosingFunction(pub &'static str);
+
 macro_rules! name_trait {
     ($trait:ident::$method:ident, $handle:ident, $guard:ident, $probe:path, $note:literal) => {
         /// What the macro takes as a name.
@@ -97,6 +100,13 @@ macro_rules! name_trait {
             #[inline(always)]
             fn $method(self, site: &'static CallSite) -> $guard {
                 $guard(Open::new($probe(|| site.name(Kind::$handle, self))))
+            }
+        }
+
+        impl $trait for EnclosingFunction {
+            #[inline(always)]
+            fn $method(self, site: &'static CallSite) -> $guard {
+                $guard(Open::new($probe(|| site.name_by(Kind::$handle, self.0, function_names::name_of))))
             }
         }
 

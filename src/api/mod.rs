@@ -6,6 +6,7 @@ mod class;
 mod context;
 mod event;
 pub mod foreign;
+mod function_names;
 #[cfg(feature = "tracing")]
 mod layer;
 pub mod macros;

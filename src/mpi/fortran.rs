@@ -20,7 +20,7 @@ pub fn count_fortran_calls() {
         extern "C" fn library_loaded() {
             redirect();
         }
-        crate::copies::loads::listen(library_loaded);
+        crate::instances::loads::listen(library_loaded);
         redirect();
     });
 }
@@ -60,7 +60,7 @@ fn redirect() -> usize {
         let wrapper = symbol(libc::RTLD_DEFAULT, name)?;
         let mpi = symbol(libc::RTLD_DEFAULT, &bare).and_then(|bare| file_of(bare));
         let is_mpis = |function| file_of(function) == mpi;
-        let is_ours = |function| file_of(function).is_some_and(crate::copies::is_in_a_copy);
+        let is_ours = |function| file_of(function).is_some_and(crate::instances::is_in_a_copy);
         // Another tool would count such a call twice, or be called by itself for ever.
         let next = symbol(libc::RTLD_NEXT, name);
         if is_mpis(wrapper) {

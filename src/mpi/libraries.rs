@@ -9,7 +9,7 @@ use std::path::Path;
 use mpi::ffi;
 
 use crate::Error;
-use crate::copies::chosen;
+use crate::instances::chosen;
 use crate::loader::{self, PROGRAM, definer};
 
 /// Refuses a process that holds another MPI than ours, whose handles we would misread.

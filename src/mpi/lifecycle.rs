@@ -16,7 +16,7 @@ use crate::report::NoticeKind;
 use crate::rescue::{self, Cause, Sequel};
 use crate::session::job::{Agreement, World};
 use crate::session::{Phase, finish, launcher, with_state};
-use crate::{copies, os};
+use crate::{instances, os};
 
 /// Whether MPI was started through our wrapper.
 static SAW_INIT: AtomicBool = AtomicBool::new(false);
@@ -45,7 +45,7 @@ interpose!(MPI_Abort(comm: MPI_Comm, status: c_int), |next| {
 
 fn initialize(start_mpi: impl FnOnce() -> c_int) -> c_int {
     preload::before_mpi_starts();
-    if copies::host().is_some() {
+    if instances::host().is_some() {
         return start_mpi();
     }
     SAW_INIT.store(true, Relaxed);

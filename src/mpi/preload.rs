@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::fortran;
 use super::libraries::{self, check_linked_mpi, check_one_mpi, is_mpi};
 use crate::api::foreign;
-use crate::copies::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen};
+use crate::instances::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, chosen};
 use crate::loader::{self, PROGRAM, definer};
 use crate::{Error, options, os};
 

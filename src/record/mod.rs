@@ -3,7 +3,6 @@
 //! A probe must cost little more than its two clock reads. So each thread writes only to a lane of
 //! its own, work goes only to the innermost node, and all sums and units wait for the report.
 
-pub(crate) mod aside;
 pub(crate) mod cells;
 pub(crate) mod child;
 mod children;
@@ -26,6 +25,7 @@ pub(crate) mod pending;
 pub(crate) mod probe;
 mod repair;
 pub(crate) mod static_names;
+pub(crate) mod suspended;
 pub(crate) mod tally;
 pub(crate) mod timeline;
 mod workers;

@@ -9,7 +9,7 @@ use super::gate::{self, CLOSED, QUICK};
 use super::names::{Kind, MAIN, Name};
 use super::node::{Node, Role};
 use super::{Detail, Lane, Measure, Own, Quantity, Scope, Tag, child, lanes};
-use crate::copies;
+use crate::instances;
 
 /// What is added to a counter or a class.
 #[derive(Clone, Copy)]
@@ -64,7 +64,7 @@ pub(crate) fn add(measure: Measure, quantity: Quantity) {
 /// Runs `here` on this thread's lane, or `there` if another copy of the library records.
 #[inline(always)]
 pub(super) fn route<R>(
-    there: impl FnOnce(copies::Host) -> R,
+    there: impl FnOnce(instances::Host) -> R,
     here: impl FnOnce(Own<Lane>) -> R,
 ) -> Option<R> {
     if gate::is_recording() {
@@ -72,14 +72,14 @@ pub(super) fn route<R>(
     } else if lanes::is_busy() {
         None
     } else {
-        copies::host().map(there)
+        instances::host().map(there)
     }
 }
 
 /// As [`route`], for something that a report would show.
 #[inline(always)]
 fn route_work<R>(
-    there: impl FnOnce(copies::Host) -> R,
+    there: impl FnOnce(instances::Host) -> R,
     here: impl FnOnce(Own<Lane>) -> R,
 ) -> Option<R> {
     let result = route(there, here);
@@ -131,7 +131,7 @@ pub(crate) fn add_to_leaf(leaf: Leaf, name: &'static Name, quantity: Quantity) -
 
 /// What this thread's work would go under now, outermost first.
 pub(crate) fn scopes() -> Vec<Scope> {
-    route(copies::Host::scopes, |lane| lane.scopes()).unwrap_or_default()
+    route(instances::Host::scopes, |lane| lane.scopes()).unwrap_or_default()
 }
 
 pub(crate) fn enter(path: &[Scope]) -> Tag {

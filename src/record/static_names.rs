@@ -9,6 +9,8 @@ use super::cells::{Chain, Link};
 use super::lanes;
 use super::names::{Kind, MAIN, Name};
 
+type Spell = fn(&'static str) -> String;
+
 struct Binding {
     text: &'static str,
     name: &'static Name,
@@ -40,16 +42,22 @@ impl CallSite {
 
     #[inline(always)]
     pub(crate) fn name(&self, kind: Kind, text: &'static str) -> &'static Name {
+        self.name_by(kind, text, str::to_owned)
+    }
+
+    /// As [`name`](Self::name), where `spell` turns the text into the name.
+    #[inline(always)]
+    pub(crate) fn name_by(&self, kind: Kind, text: &'static str, spell: Spell) -> &'static Name {
         let binding = self.0.get();
-        if ptr::eq(binding.text, text) { binding.name } else { self.other_name(kind, text) }
+        if ptr::eq(binding.text, text) { binding.name } else { self.other_name(kind, text, spell) }
     }
 
     #[cold]
-    fn other_name(&self, kind: Kind, text: &'static str) -> &'static Name {
+    fn other_name(&self, kind: Kind, text: &'static str, spell: Spell) -> &'static Name {
         if lanes::is_busy() {
             return &MAIN; // A probe in the allocator, called from below. It will be ignored.
         }
-        let binding = binding(kind, text);
+        let binding = binding(kind, text, spell);
         if ptr::eq(self.0.get(), &UNBOUND) {
             self.0.set(binding);
         }
@@ -57,11 +65,11 @@ impl CallSite {
     }
 }
 
-fn binding(kind: Kind, text: &'static str) -> &'static Binding {
+fn binding(kind: Kind, text: &'static str, spell: Spell) -> &'static Binding {
     let hash = (text.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let bucket = &BUCKETS[(hash >> (64 - BUCKET_BITS)) as usize];
     let is_wanted = |binding: &Binding| ptr::eq(binding.text, text) && binding.name.kind == kind;
     lanes::unobserved(|| {
-        bucket.find_or_add(is_wanted, || Binding { text, name: Name::of(kind, text) })
+        bucket.find_or_add(is_wanted, || Binding { text, name: Name::of(kind, &spell(text)) })
     })
 }

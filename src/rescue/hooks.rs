@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use libc::sighandler_t;
 
 use super::{Cause, exits, signals};
-use crate::copies::loads;
+use crate::instances::loads;
 use crate::loader::imports::{self, Redirection, Symbols};
 use crate::os;
 

@@ -8,7 +8,7 @@ use crate::options::Settings;
 use crate::record::names::{Flag, Kind, Name};
 use crate::record::{gate, heap, lanes, notices, probe};
 use crate::report::{NoticeKind, Report, Snapshot, StageRow};
-use crate::{copies, os, rescue, snapshot};
+use crate::{instances, os, rescue, snapshot};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Command {
@@ -64,7 +64,7 @@ impl Command {
         if cfg!(feature = "off") {
             return Reply::Nothing;
         }
-        match copies::host() {
+        match instances::host() {
             Some(host) => host.perform(&self),
             None => os::without_float_traps(|| self.perform_here()),
         }

@@ -18,8 +18,10 @@ mod parallel;
 mod runner;
 mod serial;
 
-use libtest_mimic::{Arguments, Trial};
-use runner::Test;
+use std::panic::{catch_unwind, resume_unwind};
+
+use libtest_mimic::{Arguments, Completion, Trial};
+use runner::{Lacking, Test};
 
 type Tests = &'static [(&'static str, fn(&Test))];
 
@@ -41,9 +43,12 @@ fn main() {
         arguments.test_threads = Some(1); // Waiting ranks spin, and would starve another test's.
     }
     let trial = |(name, test): (&'static str, fn(&Test))| {
-        Trial::test(name, move || {
-            test(&Test { name, is_program: false });
-            Ok(())
+        Trial::ignorable_test(name, move || {
+            let Err(stop) = catch_unwind(|| test(&Test { name, is_program: false })) else {
+                return Ok(Completion::Completed);
+            };
+            let lacking = stop.downcast::<Lacking>().unwrap_or_else(|panic| resume_unwind(panic));
+            Ok(Completion::ignored_with(format!("needs {}", lacking.0)))
         })
     };
     libtest_mimic::run(&arguments, tests.map(trial).collect()).exit();

@@ -271,3 +271,13 @@ fn single_spaced(line: &str) -> String {
 pub fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "no {part:?} in:\n{text}");
 }
+
+/// What a test stops with where the machine lacks something.
+pub struct Lacking(pub &'static str);
+
+/// Ends the test as ignored, unless it has what it needs.
+pub fn needs(what: &'static str, is_there: bool) {
+    if !is_there {
+        std::panic::resume_unwind(Box::new(Lacking(what)));
+    }
+}

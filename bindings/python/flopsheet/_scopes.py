@@ -94,6 +94,22 @@ class Stage(Scope):
         self._name.set_visible(bool(visible))
 
 
+# For each name that a bare decorator has given, its function's module.
+_MODULES: dict[str, str] = {}
+
+
+def _name_of(function: object) -> str:
+    """`Jacobi.apply` for a method, `flow.solve` for a module's function, `solve` in the script.
+
+    Should another module's function have that name already, this one goes by its whole path.
+    """
+    own: str = getattr(function, "__qualname__", type(function).__qualname__)
+    module: str = getattr(function, "__module__", None) or "__main__"
+    is_script = module in ("__main__", "__mp_main__")
+    short = own if is_script or "." in own else f"{module.rpartition('.')[2]}.{own}"
+    return short if _MODULES.setdefault(short, module) == module else f"{module}.{own}"
+
+
 class _Registry(dict[str, Scope]):
     def __init__(self, kind: type[Scope]) -> None:
         self.kind = kind
@@ -101,7 +117,7 @@ class _Registry(dict[str, Scope]):
     def __missing__(self, key: object) -> object:
         if callable(key) or isinstance(key, classmethod):
             function: Any = key
-            return self[getattr(function, "__qualname__", type(function).__qualname__)](function)
+            return self[_name_of(function)](function)
         if not isinstance(key, str):
             raise TypeError(f"a name must be a str, not {type(key).__name__}")
         name = _native.Name(key, self.kind is Stage)

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::Side;
 use crate::output::number::plural;
-use crate::run::{Run, copies};
+use crate::run::{Run, duplicates};
 
 /// One or more runs of the same job.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ impl Repeats {
         let any_has_max = runs.iter().any(has_max);
         let mut kept = runs;
         kept.retain(|run| has_max(run) || !any_has_max);
-        let mut is_original = copies::originals(&Vec::from_iter(&kept)).into_iter();
+        let mut is_original = duplicates::originals(&Vec::from_iter(&kept)).into_iter();
         kept.retain(|_| is_original.next() == Some(true));
         if kept.len() < all {
             let left_out = plural(all - kept.len(), "run");

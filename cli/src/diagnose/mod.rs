@@ -25,7 +25,7 @@ use serde::Serialize;
 
 use crate::output::number::{percent, seconds};
 use crate::run::Run;
-use crate::study::machine::hold::Held;
+use crate::study::machine::roofline::Held;
 use ledger::Ledger;
 
 /// Timings repeat within about this share, so a finding with less at stake is not worth the reading.

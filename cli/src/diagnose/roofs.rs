@@ -3,7 +3,7 @@
 use super::{Finding, LEAST_SHARE, Ledger};
 use crate::nesting::Row;
 use crate::output::number::{percent, seconds};
-use crate::study::machine::hold::{Held, RoofShare};
+use crate::study::machine::roofline::{Held, RoofShare};
 
 /// Real kernels reach this share of a roof without much care.
 const FAIR_SHARE: f64 = 0.5;

@@ -6,7 +6,7 @@ use crate::diagnose::{Diagnosis, Finding};
 use crate::output::number::{self, count, known, per_second, percent, plural, seconds, short};
 use crate::output::{Remark, Table, safe};
 use crate::run::{Event, Run, Stage};
-use crate::study::machine::hold::Held;
+use crate::study::machine::roofline::Held;
 
 /// The page of `whole`, with the rows that filters left in `shown`.
 pub fn show(whole: &Run, shown: &Run, diagnosis: &Diagnosis, held: Option<&Held>) -> Page {

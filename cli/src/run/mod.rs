@@ -5,7 +5,7 @@
 
 mod about;
 mod calls;
-pub(crate) mod copies;
+pub(crate) mod duplicates;
 mod figure;
 mod rows;
 pub(crate) mod warnings;

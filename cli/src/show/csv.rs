@@ -3,7 +3,7 @@
 use crate::output::Table;
 use crate::output::number::full;
 use crate::run::{Event, Run};
-use crate::study::machine::hold::{Held, HeldEvent};
+use crate::study::machine::roofline::{Held, RooflineEvent};
 
 /// A figure's name, and how to get it.
 pub type Column = (&'static str, fn(&Event) -> Option<f64>);
@@ -58,7 +58,7 @@ pub fn columns(runs: &[Run]) -> Vec<Column> {
     COLUMNS.into_iter().chain(RARE_COLUMNS.into_iter().filter(is_used)).collect()
 }
 
-type MachineColumn = (&'static str, fn(&HeldEvent) -> Option<String>);
+type MachineColumn = (&'static str, fn(&RooflineEvent) -> Option<String>);
 
 /// Only under `--machine`.
 const MACHINE_COLUMNS: [MachineColumn; 9] = [

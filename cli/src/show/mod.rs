@@ -29,7 +29,7 @@ use crate::html;
 use crate::input::{RUNS_FORMAT, RUNS_VERSION};
 use crate::output::{self, BOLD, paint, safe};
 use crate::run::{Run, Source};
-use crate::study::machine::hold::Held;
+use crate::study::machine::roofline::Held;
 
 /// The ways to write a run.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]

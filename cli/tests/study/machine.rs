@@ -48,9 +48,6 @@ fn ranks_that_mpi_does_not_see_are_refused() {
 #[test]
 fn ranks_and_the_network_are_measured_under_a_launcher() {
     let launcher = std::env::var("MPIRUN").unwrap_or_else(|_| "mpirun".to_owned());
-    if !crate::support::installed(launcher.split(' ').next().unwrap()) {
-        return;
-    }
     let tool = Scratch::new();
     let launch = || {
         let mut command = tool.command("timeout", &format!("50 {launcher} -n 3 '{TOOL}' {QUICK}"));

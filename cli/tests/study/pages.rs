@@ -3,7 +3,7 @@
 use flopsheet::report::{EventRow, Place, Profile, RankProfile, Report, StageRow, Work};
 use serde_json::{Value, json};
 
-use crate::support::{Called, MACHINE, Scratch, assert_says, installed, report};
+use crate::support::{Called, MACHINE, Scratch, assert_says, report};
 
 const HOSTILE: [&str; 5] = [
     "</script><script>window.attacked=1</script>",
@@ -56,11 +56,9 @@ fn runs() -> Scratch {
 }
 
 /// What `probe.js` sees on the page that `arguments` make, with what holds for every page checked.
-fn open(arguments: &str) -> Option<Value> {
+fn open(arguments: &str) -> Value {
     let browser = std::env::var("CHROMIUM").unwrap_or_else(|_| "chromium".to_owned());
-    if !installed(&browser) {
-        return None;
-    }
+
     let tool = runs();
     let page = tool.text(&format!("{arguments} --format html --svg plots"));
     let files = std::fs::read_dir(tool.path("plots")).unwrap();
@@ -98,12 +96,13 @@ fn open(arguments: &str) -> Option<Value> {
     assert_eq!([&seen["saved"], &json!(seen["plots"].as_array().unwrap().len())], [files.len(); 2]);
     let text = seen["text"].as_str().unwrap();
     assert!(!text.contains(['\u{1b}', '\u{202e}']) && !text.contains("NaN"));
-    Some(seen)
+    seen
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_of_a_run_sorts_filters_and_zooms() {
-    let Some(seen) = open("show '<b>2.json' --machine m.json") else { return };
+    let seen = open("show '<b>2.json' --machine m.json");
     assert_eq!(seen["plots"], json!(["stages", "events", "flame", "ranks", "roofline"]));
     HOSTILE[..3].iter().for_each(|name| assert_says(seen["text"].as_str().unwrap(), name));
     assert_says(seen["text"].as_str().unwrap(), "Kernels run far under the machine's roof");
@@ -113,15 +112,17 @@ fn the_page_of_a_run_sorts_filters_and_zooms() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_of_a_comparison() {
-    let Some(seen) = open("compare '<b>2.json' '<b>4.json'") else { return };
+    let seen = open("compare '<b>2.json' '<b>4.json'");
     assert_eq!(seen["plots"], json!(["changes", "stages"]));
     assert_says(seen["text"].as_str().unwrap(), "<b>4.json against <b>2.json");
 }
 
 #[test]
+#[ignore = "needs Chromium"]
 fn the_page_of_a_study_repeats_its_plots_for_the_small_runs() {
-    let Some(seen) = open("scale '<b>2.json' '<b>4.json' '<b>128.json'") else { return };
+    let seen = open("scale '<b>2.json' '<b>4.json' '<b>128.json'");
     assert_eq!(seen["plots"], json!(["rate", "efficiency", "rate-small", "efficiency-small"]));
     assert_eq!(seen["sorted"], json!([["128", "4", "2"], ["2", "4", "128"]]));
     assert_says(seen["text"].as_str().unwrap(), HOSTILE[0]);

@@ -84,8 +84,9 @@ fn diagnose_names_the_kernel_that_is_far_under_its_roof() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn petscs_kernels_get_assumed_bytes_and_hosts() {
-    let Some(log) = shared("petsc-logs/text/2010dev-8-ranks.txt") else { return };
+    let log = shared("petsc-logs/text/2010dev-8-ranks.txt");
     let text = tool().text(&format!("show {log} --machine m.json"));
     assert_says(&text, "Assumed 4 hosts");
     assert_says(&text, "PETSc logs no bytes");

@@ -5,9 +5,10 @@ use crate::support::{Scratch, assert_near, assert_prints, assert_says, column, s
 const ELEMENTS: &str = r"--size-from-output 'num elements.*\(\s*(\d+)\),'";
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn moreland_and_oldfields_results_are_reproduced() {
     for name in ["hacc", "fragments"] {
-        let Some(input) = shared(&format!("scaling/{name}.csv")) else { return };
+        let input = shared(&format!("scaling/{name}.csv"));
         let found = Scratch::new().text(&format!("scale {input} --format csv"));
         let expected = input.trim_matches('\'').replace(".csv", ".expected.csv");
         let expected = std::fs::read_to_string(expected).unwrap();
@@ -26,8 +27,9 @@ fn moreland_and_oldfields_results_are_reproduced() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn hacc_has_one_strong_and_one_weak_series() {
-    let Some(input) = shared("scaling/hacc.csv") else { return };
+    let input = shared("scaling/hacc.csv");
     let study = Scratch::new().json(&format!("scale {input}"));
     assert_near(&study["best_unit_cost"], 1.621486e-06, 1e-6);
     let series = study["series"].as_array().unwrap();
@@ -40,8 +42,9 @@ fn hacc_has_one_strong_and_one_weak_series() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn the_ice_sheet_is_limited_by_its_coarse_factorisation() {
-    let Some(folder) = shared("petsc-logs/study-ice-sheet") else { return };
+    let folder = shared("petsc-logs/study-ice-sheet");
     let tool = Scratch::new();
     let study = tool.json(&format!("scale {folder} {ELEMENTS}"));
     for (at, size, serial, time) in
@@ -68,18 +71,19 @@ fn the_ice_sheet_is_limited_by_its_coarse_factorisation() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn four_small_runs_predict_256_ranks() {
     let runs = ["0008", "0016", "0032", "0064"]
         .map(|ranks| shared(&format!("petsc-logs/study-ice-sheet/grid16-ranks{ranks}.txt")));
-    let Some(runs) = runs.into_iter().collect::<Option<Vec<_>>>() else { return };
     let study = Scratch::new().json(&format!("scale {} --predict 256", runs.join(" ")));
     assert_says(study["assumptions"][0].as_str().unwrap(), "Assumed strong scaling");
     assert_near(&study["series"][0]["predictions"][0]["time"]["value"], 115.2, 0.1);
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn convection_is_limited_by_mesh_distribution() {
-    let Some(folder) = shared("petsc-logs/study-convection-weak") else { return };
+    let folder = shared("petsc-logs/study-convection-weak");
     let tool = Scratch::new();
     let study = tool.json(&format!("scale {folder} --weak"));
     let limit = &study["series"][0]["limits"]["events"][0];

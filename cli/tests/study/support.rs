@@ -73,16 +73,6 @@ impl Scratch {
     }
 }
 
-/// Whether `program` is installed. Where it isn't, a test skips with a notice, or fails in CI.
-pub fn installed(program: &str) -> bool {
-    let found = Command::new(program).arg("--version").output().is_ok();
-    assert!(found || std::env::var("CI").as_deref() != Ok("true"), "CI must install {program}");
-    if !found {
-        eprintln!("skipped: {program} is not installed");
-    }
-    found
-}
-
 /// A number, alone or in JSON.
 pub trait Number {
     fn get(&self) -> f64;
@@ -139,14 +129,9 @@ pub const MACHINE: &str = r#"{
   }
 }"#;
 
-/// The quoted path of outside data in `../shared`, or `None` with a notice.
-pub fn shared(name: &str) -> Option<String> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-        return None;
-    }
-    Some(format!("'{}'", path.display()))
+/// The quoted path of outside data in `../shared`.
+pub fn shared(name: &str) -> String {
+    format!("'{}/../../shared/{name}'", env!("CARGO_MANIFEST_DIR"))
 }
 
 /// One column of a CSV text.

@@ -56,13 +56,8 @@ fn assert_near(found: impl Into<Option<f64>>, expected: f64, tolerance: f64) {
     assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} is not {expected}");
 }
 
-/// The folder of real logs, where there is one.
-fn real_logs() -> Option<PathBuf> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/petsc-logs");
-    if !folder.is_dir() {
-        eprintln!("skipped: there is no ../shared/petsc-logs beside the checkout");
-    }
-    folder.is_dir().then_some(folder)
+fn real_logs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/petsc-logs")
 }
 
 struct Outcome {

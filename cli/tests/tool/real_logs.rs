@@ -16,8 +16,9 @@ fn one(folder: &Path, file: &str) -> Run {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn every_table_gives_its_stated_sums() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     for line in fs::read_to_string(folder.join("EXPECTED.tsv")).unwrap().lines().skip(1) {
         let (file, expected) = line.split_once('\t').unwrap();
         let run = one(&folder, file);
@@ -42,8 +43,9 @@ fn every_table_gives_its_stated_sums() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn mailed_logs_are_the_same_run() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let clean = one(&folder, "text/2010dev-8-ranks.txt");
     for entry in fs::read_dir(folder.join("mail")).unwrap() {
         let path = entry.unwrap().path();
@@ -64,8 +66,9 @@ fn mailed_logs_are_the_same_run() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn excerpts_give_their_whole_rows_and_job_output_an_error() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     for (file, rows, cut) in
         [("rows-only", 11, 13), ("rows-cut-short", 10, 15), ("gpu-nan-cut-short", 0, 23)]
     {
@@ -78,8 +81,9 @@ fn excerpts_give_their_whole_rows_and_job_output_an_error() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn the_csv_agrees_with_its_table_to_the_printed_digits() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let rows = |file| {
         let table = show::render(&[one(&folder, file)], Format::Text, None).unwrap();
         // The CSV lacks the run's total of reductions, and so each row's share of it.
@@ -102,8 +106,9 @@ fn the_csv_agrees_with_its_table_to_the_printed_digits() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn diagnose_leads_with_the_known_fault_and_is_quiet_without_one() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let rules = |file| {
         Diagnosis::new(&one(&folder, file))
             .findings
@@ -122,8 +127,9 @@ fn diagnose_leads_with_the_known_fault_and_is_quiet_without_one() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn mesh_distribution_is_the_largest_change_in_the_convection_study() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let side = |ranks| {
         Repeats::new(ranks, vec![one(&folder, &format!("study-convection-weak/ranks{ranks}.txt"))])
             .unwrap()
@@ -145,8 +151,9 @@ fn mesh_distribution_is_the_largest_change_in_the_convection_study() {
 }
 
 #[test]
+#[ignore = "needs the outside data in ../shared"]
 fn an_event_is_not_said_to_be_inside_one_that_could_only_reach_it() {
-    let Some(folder) = real_logs() else { return };
+    let folder = real_logs();
     let side = |ranks| {
         let run = one(&folder, &format!("study-ice-sheet/grid16-ranks{ranks}.txt"));
         Repeats::new(ranks, vec![run]).unwrap()

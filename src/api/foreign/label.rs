@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::api::{name, set_flag};
-use crate::copies::KINDS;
+use crate::instances::KINDS;
 use crate::record::Quantity;
 use crate::record::names::{Flag, Name};
 use crate::record::probe::{self, Leaf};

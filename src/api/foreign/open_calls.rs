@@ -5,11 +5,12 @@
 //! answers with logging on and off.
 
 use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::{self, ManuallyDrop};
 
 use super::{Label, note};
-use crate::record::aside::{self, Aside};
 use crate::record::names::{Kind, Name};
+use crate::record::suspended::{self, SuspendedCall};
 use crate::record::{Tag, lanes, probe};
 use crate::report::NoticeKind;
 
@@ -22,15 +23,81 @@ struct Call {
 
 const MARK: Call = Call { name: None, tag: Tag::NONE };
 const NEAR: usize = 32;
-/// Only forgotten ends get this deep. The older half is then given up, and stays open.
-const MOST_FAR: usize = 1 << 20;
+/// Only forgotten ends get this deep. The oldest calls are then given up, and stay open.
+const MOST_FAR: usize = 1 << 18;
+
+/// Which of the open calls is to end: the latest of these.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Any,
+    Stage,
+    Named(&'static Name),
+}
+
+impl Wanted {
+    #[inline(always)]
+    fn is(self, call: Call) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Stage => call.name.is_some_and(|name| name.kind == Kind::Stage),
+            Self::Named(name) => call.name == Some(name),
+        }
+    }
+
+    /// Zero for stages, and else the name's address.
+    fn key(self) -> Option<usize> {
+        match self {
+            Self::Any => None,
+            Self::Stage => Some(0),
+            Self::Named(name) => Some(std::ptr::from_ref(name).addr()),
+        }
+    }
+}
+
+/// Calls by the order of their begins, with an index, since a loop that forgets its ends or ends
+/// the wrong event would otherwise search them all each time.
+#[derive(Default)]
+struct Far {
+    calls: BTreeMap<u64, Call>,
+    /// Each call's position, under each [`Wanted::key`] that finds it.
+    index: BTreeSet<(usize, u64)>,
+}
+
+impl Far {
+    fn keys(call: Call) -> impl Iterator<Item = usize> {
+        let finders = call.name.map(Wanted::Named).into_iter().chain([Wanted::Stage]);
+        finders.filter(move |wanted| wanted.is(call)).filter_map(Wanted::key)
+    }
+
+    fn push(&mut self, call: Call) {
+        if let Some(&oldest) = self.calls.keys().next().filter(|_| self.calls.len() >= MOST_FAR) {
+            self.remove_at(oldest);
+        }
+        let at = self.calls.keys().next_back().map_or(0, |last| last + 1);
+        self.calls.insert(at, call);
+        self.index.extend(Self::keys(call).map(|key| (key, at)));
+    }
+
+    fn remove(&mut self, wanted: Wanted) -> Option<Call> {
+        self.remove_at(match wanted.key() {
+            Some(key) => self.index.range((key, 0)..=(key, u64::MAX)).next_back()?.1,
+            None => *self.calls.keys().next_back()?,
+        })
+    }
+
+    fn remove_at(&mut self, at: u64) -> Option<Call> {
+        let call = self.calls.remove(&at)?;
+        Self::keys(call).for_each(|key| _ = self.index.remove(&(key, at)));
+        Some(call)
+    }
+}
 
 /// It has no destructor, so that it still works in those of C++ and at exit.
 struct Stack {
     len: Cell<usize>,
     near: [Cell<Call>; NEAR],
     /// What lies beneath `near`. Freed whenever it is empty.
-    far: RefCell<ManuallyDrop<Vec<Call>>>,
+    far: RefCell<ManuallyDrop<Far>>,
 }
 
 thread_local! {
@@ -38,7 +105,7 @@ thread_local! {
         Stack {
             len: Cell::new(0),
             near: [const { Cell::new(MARK) }; _],
-            far: RefCell::new(ManuallyDrop::new(Vec::new())),
+            far: RefCell::new(ManuallyDrop::new(Far { calls: BTreeMap::new(), index: BTreeSet::new() })),
         }
     };
 }
@@ -54,35 +121,28 @@ impl Stack {
 
     #[cold]
     fn push_when_full(&self, call: Call) {
-        self.edit_far(|far| {
-            if far.len() >= MOST_FAR {
-                far.drain(..MOST_FAR / 2);
-            }
-            far.extend(self.near.iter().map(Cell::get));
-        });
+        self.edit_far(|far| self.near.iter().for_each(|call| far.push(call.get())));
         self.len.set(0);
         self.push(call);
     }
 
-    /// Removes the latest call that `matches`.
     #[inline(always)]
-    fn remove(&self, matches: impl Fn(Call) -> bool) -> Option<Call> {
+    fn remove(&self, wanted: Wanted) -> Option<Call> {
         let top = self.len.get().wrapping_sub(1);
         match self.near.get(top).map(Cell::get) {
-            Some(call) if matches(call) => {
+            Some(call) if wanted.is(call) => {
                 self.len.set(top);
                 Some(call)
             }
-            _ => self.remove_buried(matches),
+            _ => self.remove_buried(wanted),
         }
     }
 
     #[cold]
-    fn remove_buried(&self, matches: impl Fn(Call) -> bool) -> Option<Call> {
+    fn remove_buried(&self, wanted: Wanted) -> Option<Call> {
         let near = &self.near[..self.len.get()];
-        let Some(at) = near.iter().rposition(|call| matches(call.get())) else {
-            return self
-                .edit_far(|far| Some(far.remove(far.iter().rposition(|&call| matches(call))?)));
+        let Some(at) = near.iter().rposition(|call| wanted.is(call.get())) else {
+            return self.edit_far(|far| far.remove(wanted));
         };
         let call = near[at].get();
         near[at..].windows(2).for_each(|pair| pair[0].set(pair[1].get()));
@@ -90,12 +150,12 @@ impl Stack {
         Some(call)
     }
 
-    fn edit_far<R>(&self, edit: impl FnOnce(&mut Vec<Call>) -> R) -> R {
+    fn edit_far<R>(&self, edit: impl FnOnce(&mut Far) -> R) -> R {
         lanes::unobserved(|| {
             let mut far = self.far.borrow_mut();
             let result = edit(&mut far);
-            if far.is_empty() {
-                **far = Vec::new();
+            if far.calls.is_empty() {
+                **far = Far::default();
             }
             result
         })
@@ -124,18 +184,18 @@ impl Label {
     /// `end_elsewhere` finds none either, it notes that for the report and gives `false`.
     #[inline(always)]
     pub fn end(self, end_elsewhere: impl FnOnce() -> bool) -> bool {
-        end(|call| call.name == Some(self.0)) || end_elsewhere() || unmatched(self.0.text)
+        end(Wanted::Named(self.0)) || end_elsewhere() || unmatched(self.0.text)
     }
 }
 
 /// As [`Label::end`], for whichever stage this thread pushed last.
 pub fn end_latest_stage() -> bool {
-    end(|call| call.name.is_some_and(|name| name.kind == Kind::Stage)) || unmatched("a stage")
+    end(Wanted::Stage) || unmatched("a stage")
 }
 
 #[inline(always)]
-fn end(matches: impl Fn(Call) -> bool) -> bool {
-    OPEN.with(|open| open.remove(matches)).map(|call| probe::end(call.tag)).is_some()
+fn end(wanted: Wanted) -> bool {
+    OPEN.with(|open| open.remove(wanted)).map(|call| probe::end(call.tag)).is_some()
 }
 
 #[cold]
@@ -146,7 +206,7 @@ fn unmatched(name: &str) -> bool {
 
 /// What a generator or a coroutine has open, kept off the clock while it waits.
 #[derive(Debug, Default)]
-pub struct Resting(Vec<(Call, Aside)>);
+pub struct Resting(Vec<(Call, SuspendedCall)>);
 
 impl Resting {
     /// Goes on with its calls, on this thread. [`rest`](Self::rest) must follow.
@@ -154,7 +214,7 @@ impl Resting {
         OPEN.with(|open| {
             open.push(MARK);
             while let Some((call, aside)) = self.0.pop() {
-                aside::take_up(aside);
+                suspended::take_up(aside);
                 open.push(call);
             }
         });
@@ -162,10 +222,12 @@ impl Resting {
 
     /// Takes over all that this thread has opened since [`wake`](Self::wake), and not ended.
     pub fn rest(&mut self) {
-        let latest = || OPEN.with(|open| open.remove(|_| true)).filter(|call| call.name.is_some());
+        let latest =
+            || OPEN.with(|open| open.remove(Wanted::Any)).filter(|call| call.name.is_some());
         while let Some(call) = latest() {
             let is_recorded = call.tag != Tag::NONE;
-            let aside = if is_recorded { aside::set_aside(call.tag) } else { Aside::default() };
+            let aside =
+                if is_recorded { suspended::set_aside(call.tag) } else { SuspendedCall::default() };
             self.0.push((call, aside));
         }
     }
@@ -174,7 +236,7 @@ impl Resting {
 impl Drop for Resting {
     fn drop(&mut self) {
         for (call, aside) in mem::take(&mut self.0) {
-            aside::take_up(aside);
+            suspended::take_up(aside);
             probe::end(call.tag);
         }
     }
@@ -196,13 +258,13 @@ mod tests {
         ) {
             let names = ["a", "b", "c", "d", "e"].map(|text| Label::new(LabelKind::Event, text).0);
             let mut list = Vec::new();
-            let pop = || OPEN.with(|open| open.remove(|_| true)).and_then(|call| call.name);
+            let pop = || OPEN.with(|open| open.remove(Wanted::Any)).and_then(|call| call.name);
             for (is_begin, name) in moves.into_iter().map(|(begin, at)| (begin, names[at])) {
                 if is_begin {
                     OPEN.with(|open| open.push(Call { name: Some(name), tag: Tag::NONE }));
                     list.push(name);
                 } else {
-                    let found = OPEN.with(|open| open.remove(|call| call.name == Some(name)));
+                    let found = OPEN.with(|open| open.remove(Wanted::Named(name)));
                     let listed = list.iter().rposition(|&open| open == name);
                     prop_assert_eq!(found.and_then(|call| call.name), listed.map(|at| list.remove(at)));
                 }

@@ -5,7 +5,7 @@ use flopsheet::{Event, Options, log_event, log_flops};
 use mpi::topology::Color;
 use mpi::traits::*;
 
-use super::{MPICH, OPEN_MPI, compile, is_open_mpi, job, job_under, lacks, sum};
+use super::{MPICH, OPEN_MPI, compile, is_open_mpi, job, job_under, needs_package, sum};
 use crate::Test;
 use crate::runner::{Launch, SUMMARY, assert_has, case};
 
@@ -114,9 +114,7 @@ fn programs_without_flopsheet_cause_no_hang(test: &Test) {
 
 fn another_mpis_launcher_is_named(test: &Test) {
     let launch = summing(test).args(&["--log-summary=run.txt"]);
-    if lacks("both Open MPI and MPICH", OPEN_MPI.tool("mpirun") != MPICH.tool("mpirun")) {
-        return;
-    }
+    needs_package("both Open MPI and MPICH", OPEN_MPI.tool("mpirun") != MPICH.tool("mpirun"));
     let outcome = job_under(if is_open_mpi() { MPICH } else { OPEN_MPI }, &[(2, &launch)]).run();
     if !outcome.status.success() {
         // A newer MPICH refuses such a launch itself.

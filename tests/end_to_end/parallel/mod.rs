@@ -16,7 +16,7 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 
 use crate::Test;
-use crate::runner::Launch;
+use crate::runner::{Launch, needs};
 
 pub const MODULES: &[crate::Tests] = &[
     counting::TESTS,
@@ -139,11 +139,8 @@ fn example(name: &str) -> Launch {
     Launch::of([path])
 }
 
-/// For a test that needs something that not every machine has. CI has it all.
-fn lacks(what: &str, is_there: bool) -> bool {
+/// As [`needs`], for what `.ci/run` installs, and so must not be missing there.
+fn needs_package(what: &'static str, is_there: bool) {
     assert!(is_there || std::env::var_os("CI").is_none(), "CI needs {what}");
-    if !is_there {
-        eprintln!("skipped: needs {what}");
-    }
-    !is_there
+    needs(what, is_there);
 }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::Path;
 use std::process::Command;
 
-use super::{OPEN_MPI, compile_for, example, is_open_mpi, job_under, lacks};
+use super::{OPEN_MPI, compile_for, example, is_open_mpi, job_under, needs_package};
 use crate::Test;
 use crate::runner::Launch;
 
 tests![scenarios_agree_with_petsc];
 
-const ORACLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../shared/oracle");
+const MULTIGRID: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/multigrid.scn");
 
 /// Of an event's 20 fields: all but the times, the global %R and the rate.
 const EVENT_FIELDS: [usize; 14] = [0, 1, 4, 5, 6, 7, 8, 10, 11, 12, 15, 16, 17, 18];
@@ -43,7 +42,8 @@ fn fields(table: &str) -> BTreeMap<String, Vec<String>> {
     rows
 }
 
-/// Keeps to what PETSc and we define alike: see the oracle's README.
+/// Keeps to what PETSc and we define alike: no stage is pushed inside an event, and no message is
+/// sent in an event that only some ranks open.
 fn random_scenario(seed: u64) -> String {
     let mut state = seed;
     let mut below = |bound: u64| {
@@ -94,28 +94,22 @@ fn scenarios_agree_with_petsc(_: &Test) {
         .output()
         .ok()
         .filter(|found| found.status.success());
-    if !Path::new(ORACLE).exists() {
-        return eprintln!("skipped: needs the folder ../shared/oracle");
-    } else if lacks("PETSc", flags.is_some()) {
-        return;
-    }
+    needs_package("PETSc", flags.is_some());
     // Debian builds its PETSc with Open MPI, whichever MPI we are built with.
     let flags = String::from_utf8(flags.unwrap().stdout).unwrap();
     let petsc = Launch::of([compile_for(
         OPEN_MPI,
-        &format!("{ORACLE}/scenario.c"),
+        "tests/c/petsc_player.c",
         &flags.split_whitespace().collect::<Vec<_>>(),
     )]);
 
     let folder = tempfile::tempdir().unwrap();
-    let random = (0..if is_open_mpi() { 4 } else { 1 }).map(|seed| {
+    let random = (0..if is_open_mpi() { 5 } else { 2 }).map(|seed| {
         let file = folder.path().join(format!("random-{seed}.scn"));
         std::fs::write(&file, random_scenario(seed)).unwrap();
         file.display().to_string()
     });
-    for file in
-        ["solver", "awkward"].map(|name| format!("{ORACLE}/{name}.scn")).into_iter().chain(random)
-    {
+    for file in [MULTIGRID.to_owned()].into_iter().chain(random) {
         for ranks in [1, 2, 3, 7] {
             let theirs = fields(
                 &job_under(OPEN_MPI, &[(ranks, &petsc.args(&[&file, "-log_view"]))])

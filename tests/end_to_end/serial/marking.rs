@@ -14,6 +14,7 @@ tests![
     recursion_counts_at_its_outermost_call,
     one_call_site_may_meet_several_names,
     attributes_take_any_function,
+    different_functions_get_different_rows,
     amounts_take_every_number_type,
     the_real_clock_measures_seconds,
     the_header_describes_the_run,
@@ -145,8 +146,51 @@ fn attributes_take_any_function(test: &Test) {
         start..end
     }
     let outcome = test.mocked(|| assert_eq!(r#loop((1, 4)).sum::<u32>(), 6));
-    assert_eq!(outcome.figures("loop", "loop"), [1.0, 3.0, 0.0]);
-    assert_eq!(outcome.figures("loop", "Lookup"), [1.0, 1.0, 0.0]);
+    let name = "attributes_take_any_function::loop";
+    assert_eq!(outcome.figures(name, name), [1.0, 3.0, 0.0]);
+    assert_eq!(outcome.figures(name, "Lookup"), [1.0, 1.0, 0.0]);
+}
+
+fn different_functions_get_different_rows(test: &Test) {
+    trait Apply {
+        fn apply(&self);
+    }
+    struct Jacobi<T>(T);
+    struct Multigrid;
+    impl<T> Apply for Jacobi<T> {
+        #[flopsheet::event]
+        fn apply(&self) {}
+    }
+    impl Apply for Multigrid {
+        #[flopsheet::event]
+        fn apply(&self) {}
+    }
+    impl Multigrid {
+        #[flopsheet::event]
+        fn apply(&self) {}
+    }
+    mod flow {
+        #[flopsheet::event]
+        pub fn solve() {}
+    }
+    mod heat {
+        #[flopsheet::event]
+        pub fn solve() {}
+    }
+    let outcome = test.mocked(|| {
+        [&Jacobi(1) as &dyn Apply, &Jacobi(0.5), &Multigrid].iter().for_each(|one| one.apply());
+        [flow::solve, heat::solve, || Multigrid.apply()].iter().for_each(|solve| solve());
+    });
+    let events = outcome.report().profile.stages.remove(0).events;
+    let rows: Vec<_> = events.iter().map(|row| (row.name.as_str(), row.count.max)).collect();
+    let short = [
+        ("Jacobi::apply", 2.0),
+        ("Multigrid::apply", 1.0),
+        ("flow::solve", 1.0),
+        ("heat::solve", 1.0),
+    ];
+    assert_eq!(rows[..4], short);
+    assert!(rows[4].0.starts_with("end_to_end::") && rows[4].0.ends_with("::Multigrid::apply"));
 }
 
 fn amounts_take_every_number_type(test: &Test) {
@@ -204,14 +248,8 @@ fn a_system_that_tells_little_gives_the_same_table(test: &Test) {
         r#"mount -t tmpfs none /sys && mount -t tmpfs none /proc && exec "$@""#,
         "sh",
     ];
-    if !std::process::Command::new(hide[0])
-        .args(&hide[1..])
-        .arg("true")
-        .output()
-        .is_ok_and(|tried| tried.status.success())
-    {
-        return eprintln!("skipped: needs `unshare` and a mount namespace");
-    }
+    let tried = std::process::Command::new(hide[0]).args(&hide[1..]).arg("true").output();
+    crate::runner::needs("a mount namespace", tried.is_ok_and(|tried| tried.status.success()));
     launch.words.splice(..0, hide.map(Into::into));
     let outcome = launch.args(&[SUMMARY, "--log-memory"]).succeed();
     let ([count, time, flops], report) = (outcome.figures(MAIN, "Sleep"), outcome.report());

@@ -7,7 +7,7 @@ use crate::output::number::{per_second, seconds, short};
 use crate::output::safe;
 use crate::run::Run;
 use crate::study::formulas::memory::Roofline;
-use crate::study::machine::hold::Rate;
+use crate::study::machine::roofline::Rate;
 
 const MOST_EVENTS: usize = 24;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::hold::Held;
 use super::measure::{Plan, measure};
+use super::roofline::Held;
 use super::{Machine, Network, Workers};
 use crate::output::number::{self, per_second, percent, seconds, short};
 use crate::output::save;

@@ -1,11 +1,11 @@
 //! What a machine can do: measuring it, its file, and holding a run's events against it.
 
 mod command;
-pub mod hold;
 mod measure;
+pub mod roofline;
 
 pub use command::{Args, MachineOption};
-pub use hold::cores_kept_busy;
+pub use roofline::cores_kept_busy;
 
 use std::io::Read;
 use std::path::Path;

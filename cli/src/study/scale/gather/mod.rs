@@ -4,7 +4,7 @@ mod sample;
 mod scope;
 mod size;
 mod table;
-mod vet;
+mod validate;
 
 pub use sample::Sample;
 pub use scope::Scope;
@@ -36,14 +36,14 @@ pub fn samples(
     source.apply(&mut each, &mut assumptions)?;
     let mut samples: Vec<_> = each.into_iter().flatten().collect();
     input::warn_of_notes(samples.iter().filter_map(|sample| sample.run.as_deref()));
-    vet::drop_copies(&mut samples, &mut assumptions);
-    vet::count_threads(&mut samples, &mut assumptions);
+    validate::drop_copies(&mut samples, &mut assumptions);
+    validate::count_threads(&mut samples, &mut assumptions);
     sizing.complete(&mut samples, &mut assumptions)?;
-    vet::check_threads(&samples)?;
+    validate::check_threads(&samples)?;
     for sample in &mut samples {
         sample.time = scope.time(sample)?;
     }
-    assumptions.extend(vet::doubts(&samples));
+    assumptions.extend(validate::doubts(&samples));
     Ok((samples, assumptions))
 }
 

@@ -11,28 +11,28 @@ use super::{Lane, Own, Scope, Tag, clock, probe};
 /// A resting call, in the memory of the copy that records. Zero if there is none.
 #[derive(Debug, Default)]
 #[repr(transparent)]
-pub(crate) struct Aside(usize);
+pub(crate) struct SuspendedCall(usize);
 
 /// Takes a call off this thread, with all that is open inside it.
-pub(crate) fn set_aside(tag: Tag) -> Aside {
+pub(crate) fn set_aside(tag: Tag) -> SuspendedCall {
     let here = |lane: Own<Lane>| {
         let frames = Box::new(lane.set_aside(tag));
-        Aside(Box::into_raw(frames).expose_provenance())
+        SuspendedCall(Box::into_raw(frames).expose_provenance())
     };
     probe::route(|host| host.set_aside(tag), here).unwrap_or_default()
 }
 
 /// Goes on with a call, on any thread. Its tag still ends it.
 #[allow(unsafe_code)]
-pub(crate) fn take_up(Aside(address): Aside) {
+pub(crate) fn take_up(SuspendedCall(address): SuspendedCall) {
     let here = |lane: Own<Lane>| {
-        // SAFETY: an `Aside` can't be copied, and `set_aside` made this one from such a box.
+        // SAFETY: an `SuspendedCall` can't be copied, and `set_aside` made this one from such a box.
         let frames: Box<Vec<Suspended>> =
             unsafe { Box::from_raw(ptr::with_exposed_provenance_mut(address)) };
         lane.resume(*frames, clock::now());
     };
     if address != 0 {
-        probe::route(|host| host.take_up(Aside(address)), here);
+        probe::route(|host| host.take_up(SuspendedCall(address)), here);
     }
 }
 

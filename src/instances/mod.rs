@@ -18,9 +18,9 @@ use once_cell::race::OnceRef;
 use serde::de::DeserializeOwned;
 
 use crate::loader;
-use crate::record::aside::Aside;
 use crate::record::names::{Kind, Name};
 use crate::record::probe::Leaf;
+use crate::record::suspended::SuspendedCall;
 use crate::record::{Measure, Quantity, Scope, Tag, gate, lanes};
 use crate::session::command::{Command, Reply};
 use table::OURS;
@@ -126,11 +126,11 @@ impl Host {
         unsafe { (self.0.enter)(path.as_ptr(), path.len()) }
     }
 
-    pub fn set_aside(self, tag: Tag) -> Aside {
+    pub fn set_aside(self, tag: Tag) -> SuspendedCall {
         (self.0.set_aside)(tag)
     }
 
-    pub fn take_up(self, aside: Aside) {
+    pub fn take_up(self, aside: SuspendedCall) {
         (self.0.take_up)(aside);
     }
 

@@ -1,6 +1,6 @@
 //! A run beside a machine, in words and tables.
 
-use super::{Bound, Expected, Held, HeldEvent, RoofShare};
+use super::{Bound, Expected, Held, RoofShare, RooflineEvent};
 use crate::output::number::{known, per_second, percent, plural, short};
 use crate::output::{Document, Remark, Table, safe};
 use crate::run::Run;
@@ -27,7 +27,7 @@ impl RoofShare {
     }
 }
 
-impl HeldEvent {
+impl RooflineEvent {
     /// What its share of the roof means, in a few words.
     pub fn reading(&self) -> Option<&'static str> {
         let (rate, roof) = self.rate.zip(self.roof)?;
@@ -154,7 +154,7 @@ impl Held {
 
     fn add_network(&self, document: &mut Document) {
         let kinds =
-            |held: &HeldEvent| [("messages", held.messages), ("reductions", held.reductions)];
+            |held: &RooflineEvent| [("messages", held.messages), ("reductions", held.reductions)];
         let rows = self
             .events
             .iter()

@@ -5,9 +5,9 @@ use std::slice;
 use std::sync::atomic::AtomicBool;
 
 use super::KINDS;
-use crate::record::aside::{self, Aside};
 use crate::record::names::{Kind, Name};
 use crate::record::probe::{self, Leaf};
+use crate::record::suspended::{self, SuspendedCall};
 use crate::record::{Measure, Quantity, Scope, Tag, gate};
 use crate::session::command::{Command, Reply};
 
@@ -37,8 +37,8 @@ pub(crate) struct Table {
     pub add: extern "C" fn(measure: u8, whole: u64, real: f64),
     pub add_to_leaf: unsafe extern "C" fn(leaf: u8, name: usize, whole: u64, real: f64) -> bool,
     pub enter: unsafe extern "C" fn(names_and_homes: *const [usize; 2], length: usize) -> Tag,
-    pub set_aside: extern "C" fn(Tag) -> Aside,
-    pub take_up: extern "C" fn(Aside),
+    pub set_aside: extern "C" fn(Tag) -> SuspendedCall,
+    pub take_up: extern "C" fn(SuspendedCall),
     pub is_recording: extern "C" fn() -> bool,
     pub abandon: extern "C" fn(),
     /// Takes a [`Command`] as JSON, or one of the questions above.
@@ -116,12 +116,12 @@ unsafe extern "C" fn enter(path: *const [usize; 2], length: usize) -> Tag {
     probe::enter(&path)
 }
 
-extern "C" fn set_aside(tag: Tag) -> Aside {
-    aside::set_aside(tag)
+extern "C" fn set_aside(tag: Tag) -> SuspendedCall {
+    suspended::set_aside(tag)
 }
 
-extern "C" fn take_up(aside: Aside) {
-    aside::take_up(aside);
+extern "C" fn take_up(aside: SuspendedCall) {
+    suspended::take_up(aside);
 }
 
 extern "C" fn is_recording() -> bool {

@@ -30,12 +30,12 @@ pub struct Held {
     /// What was taken for granted.
     pub assumptions: Vec<String>,
     /// The events that compute, move memory or communicate, the longest first.
-    pub events: Vec<HeldEvent>,
+    pub events: Vec<RooflineEvent>,
 }
 
 /// An event beside a machine.
 #[derive(Clone, Debug, Serialize)]
-pub struct HeldEvent {
+pub struct RooflineEvent {
     /// Its stage.
     pub stage: String,
     /// Its name.
@@ -166,7 +166,7 @@ impl Held {
                 network.and_then(|network| traffic::messages(network, ranks, &event.work));
             let reductions =
                 network.and_then(|network| traffic::reductions(network, ranks, &event.work));
-            (rate.is_some() || messages.is_some() || reductions.is_some()).then(|| HeldEvent {
+            (rate.is_some() || messages.is_some() || reductions.is_some()).then(|| RooflineEvent {
                 stage: stage.name.clone(),
                 event: event.name.clone(),
                 time: event.work.time.largest().unwrap_or(0.0),
@@ -183,7 +183,7 @@ impl Held {
     }
 
     /// Each event, by its stage's name and its own.
-    pub fn by_name(&self) -> HashMap<(&str, &str), &HeldEvent> {
+    pub fn by_name(&self) -> HashMap<(&str, &str), &RooflineEvent> {
         self.events.iter().map(|held| ((&*held.stage, &*held.event), held)).collect()
     }
 

@@ -6,14 +6,14 @@ use anyhow::{Result, ensure};
 
 use super::Sample;
 use crate::output::number::{plural, short};
-use crate::run::{Run, copies};
+use crate::run::{Run, duplicates};
 use crate::study::machine::cores_kept_busy;
 
 /// One run given twice, as JSON and as text or in two folders, is no repeat: it would narrow the
 /// error bars. Of two copies the fuller is kept.
 pub fn drop_copies(samples: &mut Vec<Sample>, assumptions: &mut Vec<String>) {
     let runs: Vec<_> = samples.iter().filter_map(|sample| sample.run.as_deref()).collect();
-    let (mut originals, mut labels) = (copies::originals(&runs).into_iter(), HashSet::new());
+    let (mut originals, mut labels) = (duplicates::originals(&runs).into_iter(), HashSet::new());
     let is_new = samples.iter().map(|sample| match sample.run {
         Some(_) => originals.next() == Some(true),
         None => labels.insert(&sample.label),

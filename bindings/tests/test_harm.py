@@ -61,6 +61,12 @@ SERIAL = [
     Program("changes_its_environment", options=OFTEN),
     Program("faults", cause="SIGSEGV"),
     Program("overflows_its_stack", cause="SIGSEGV"),
+    Program("overflows_beneath_a_handler", cause="SIGSEGV"),
+    Program("overflows_on_a_thread", cause="SIGSEGV"),
+    Program("aborts_past_its_handler", cause="SIGABRT"),
+    Program("runs_out_of_memory"),
+    Program("raises", env={"SIGNAL": str(signal.SIGRTMIN + 1)}, cause="a signal"),
+    Program("ends_main_with_pthread_exit", cflags=("-fsanitize=address",)),
     Program("exits_at_once", cause="a call of _exit"),
     *(
         Program(
@@ -77,7 +83,7 @@ PARALLEL = [
     Program("crashes", 2, cause="SIGSEGV"),
     Program("makes_a_fatal_mpi_error", 2, cause="a fatal MPI error"),
     Program("jumps_out_of_an_error_handler", 2, messages=(20, 80)),
-    Program("throws", 2, sources=("throwing.cpp",), messages=(20, 80)),
+    Program("throws", 2, sources=("throwing.cpp",), options=f"{JSON},-", messages=(20, 80)),
     Program("passes_a_null_type", 2, messages=(0, 0)),
     Program("restarts_a_buffered_send", 2, messages=(10, 1_000_000)),
     Program("frees_a_type_in_use", 2, messages=(3, 1000)),
@@ -91,6 +97,11 @@ PARALLEL = [
 TABLE = [
     *((program, None) for program in SERIAL),
     *((program, mpi) for program in PARALLEL for mpi in MPIS),
+    # Debian's MPICH can't spawn.
+    (
+        Program("spawns_a_worker", 1, env={"OMPI_MCA_btl": "self,tcp"}, notice="ranks_spawned"),
+        "openmpi",
+    ),
     # MPICH's launcher passes the signal on and then waits, so nothing would end the job.
     (Program("checkpoints_on_sigterm", 2, cause="SIGTERM"), "openmpi"),
 ]
@@ -124,6 +135,7 @@ def observe(folder, *words, **settings):
     files = {file.name: file.read_text() for file in own if not file.name.startswith(ours)}
     # The table may come before or after what the program has printed.
     before, _, rest = done.stdout.partition("--- flopsheet")
+    assert not rest or before[-1:] in ("", "\n"), "the table is in the middle of a line"
     return done.returncode, before + rest.partition("% of the run.\n")[2], files
 
 
@@ -174,7 +186,7 @@ def test_the_program_is_the_same(built, program, mpi):
         report, ranks = Report("on/run.json"), max(program.ranks, 1)
         assert report.sums("flops")[MAIN, "Step"] == (3 * ranks, 30 * ranks)
         assert list(report.notices) == ([program.notice] if program.notice else [])
-        assert not list(Path("on").glob("*.ranks"))
+        assert (report.data["causes"], list(Path("on").glob("*.ranks"))) == ([], [])
         if program.messages:
             assert (report.total("messages"), report.total("message_bytes")) == program.messages
 
@@ -226,7 +238,9 @@ def test_sigkill_leaves_the_default_snapshots_and_no_earlier_report(built):
         assert [file.read_text() for file in folder.glob("run.json*")] == ["an earlier run"]
         assert not (folder / "run.json").exists()
     [saved] = jobs[1].glob("*.ranks")
-    assert "rank 0: Dot, in MPI_Barrier for " in run(TOOL, "show", saved).stdout
+    assert "rank 0: Dot, in MPI_Wait for " in run(TOOL, "show", saved).stdout
+    [stuck] = snapshots(jobs[1])[0]["profile"]["stages"][0]["collectives"]
+    assert (stuck["calls"], stuck["time"] > 9) == (0, True), "it counts as waiting"
     assert "rank 1" in run(TOOL, "show", "--format=html", saved).stdout.split("<svg", 1)[1]
 
 

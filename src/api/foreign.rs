@@ -93,6 +93,11 @@ pub fn say(text: &str) {
     os::say(text);
 }
 
+/// Text on standard error as it is. Allocates nothing while that is open.
+pub fn write_error(text: &str) {
+    let _ = os::Stream::ERROR.write(text.as_bytes());
+}
+
 /// Stops logging where no other rank waits for it, so that nothing is written at exit.
 pub fn abandon() {
     instances::host().map_or_else(crate::session::finish::abandon, |host| host.abandon());

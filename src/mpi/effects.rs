@@ -11,11 +11,19 @@ use mpi::ffi::{self, MPI_Comm, MPI_Datatype};
 use super::communicators::{shape, world};
 use super::lifecycle::ALLOWS_THREADS_AT_ONCE;
 use crate::record::mpi_call::{Effect, PackedPeer, SYNCHRONISING, class_key};
-use crate::report::Peer;
+use crate::record::notices;
+use crate::report::{NoticeKind, Peer};
 
 #[inline]
 pub(super) fn only_time() -> impl FnOnce() -> Effect {
     Effect::default
+}
+
+pub(super) fn spawning() -> impl FnOnce() -> Effect {
+    || {
+        notices::note(NoticeKind::RanksSpawned, "");
+        Effect::default()
+    }
 }
 
 #[inline]

@@ -141,11 +141,11 @@ macro_rules! collectives {
     ($suffix:tt $($name:ident $immediate:ident ($($args:tt)*) [$comm:ident] $peer:expr $(, $bytes:expr)?;)*) => {$(
         rows! { $suffix
             blocking $name ($($args)*, $comm: Comm) $peer => collectives!(@blocking $name $comm $($bytes)?);
-            immediate $immediate ($($args)*, $comm: Comm) $peer => collective($comm);
+            immediate $immediate ($($args)*, $comm: Comm) $peer.in_collective() => collective($comm);
         }
         #[cfg(mpi_persistent_collectives)]
         pastey::paste! {
-            rows! { $suffix persistent [<$name _init>] ($($args)*, $comm: Comm, info: Info) $peer => Persistent::Collective($comm); }
+            rows! { $suffix persistent [<$name _init>] ($($args)*, $comm: Comm, info: Info) $peer.in_collective() => Persistent::Collective($comm); }
         }
     )*};
     (@blocking $name:ident $comm:ident) => {

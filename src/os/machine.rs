@@ -94,3 +94,11 @@ pub(crate) fn is_last_thread() -> Option<bool> {
     let threads = fs::metadata("/proc/self/task").ok()?.nlink().checked_sub(2)?;
     Some(threads <= 2 && fs::read_link("/proc/self/exe").is_err())
 }
+
+/// Whether this thread can still allocate what a report needs. Failing later would abort.
+pub(crate) fn has_memory_left() -> bool {
+    let mut room = Vec::<u8>::new();
+    let is_given = room.try_reserve_exact(1 << 20).is_ok();
+    std::hint::black_box(room);
+    is_given
+}

@@ -6,7 +6,10 @@ mod files;
 pub(crate) mod float;
 pub(crate) mod machine;
 mod masks;
+#[cfg(redirects)]
+pub(crate) mod spare_stack;
 mod streams;
+mod threads;
 
 pub(crate) use files::{check_writable, followed, is_stream, write_whole};
 pub(crate) use float::without_float_traps;
@@ -17,7 +20,8 @@ pub(crate) use machine::{
 pub(crate) use masks::{Mask, without_signals};
 #[cfg(wraps_mpi)]
 pub(crate) use streams::write_descriptor;
-pub(crate) use streams::{Stream, flush_c_output, say, use_own_descriptors};
+pub(crate) use streams::{Stream, flush_c_output, flush_programs_output, say, use_own_descriptors};
+pub(crate) use threads::BareThread;
 
 /// Runs `f`, and leaves this thread's `errno` as it was. Safe in a signal handler.
 pub(crate) fn keeping_errno<R>(f: impl FnOnce() -> R) -> R {

@@ -3,6 +3,7 @@
 //! It may close one and get the same number for a file of its own. So we write to a descriptor only
 //! while it leads where it did when we first looked.
 
+use std::ffi::c_void;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -118,7 +119,25 @@ pub(crate) fn say(text: &str) {
     let _ = Stream::ERROR.write(format!("flopsheet: {}\n", escape::line(text)).as_bytes());
 }
 
-/// So that what C code has printed comes before the report.
+/// So that the report lands in no line that C or C++ code has printed.
+pub(crate) fn flush_programs_output() {
+    let [stream, flush] = [c"_ZSt4cout", c"_ZNSo5flushEv"]
+        .map(|name| crate::loader::symbol(libc::RTLD_DEFAULT, name));
+    // SAFETY: they are libstdc++'s `std::cout` and `std::ostream::flush`. The stream is all zeros
+    // until it is constructed, and is never destroyed.
+    unsafe {
+        if let Some((stream, flush)) =
+            stream.zip(flush).filter(|(stream, _)| *stream.cast::<usize>() != 0)
+        {
+            let flush =
+                std::mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut c_void)>(flush);
+            without_write_signals(|| flush(stream));
+        }
+    }
+    flush_c_output();
+}
+
+/// As exit is about to do, even in a signal handler.
 pub(crate) fn flush_c_output() {
     #[cfg(target_os = "linux")]
     {

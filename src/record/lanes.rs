@@ -109,6 +109,8 @@ fn assign() -> Own<Lane> {
         all().last().unwrap_or(main).next.set(Some(lane.shared()));
         lane
     });
+    #[cfg(redirects)]
+    crate::os::spare_stack::give();
     let key = RELEASE_KEY.get_or_init(|| {
         let mut key = 0;
         // SAFETY: `key` is a valid place for the result, and `release` is never unloaded.

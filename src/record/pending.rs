@@ -21,7 +21,7 @@ pub(crate) const SYNCHRONISING: [&str; 7] = [
 pub(super) const UNFINISHED: u64 = Role::Collective.key(SYNCHRONISING.len() as u32);
 
 /// Whether a thread that stands in this function waits for a whole group of ranks.
-pub(super) fn is_collective(function: &str) -> bool {
+fn is_collective(function: &str) -> bool {
     const STARTS: [&str; 17] = [
         "All",
         "Barrier",
@@ -63,6 +63,13 @@ pub(crate) struct PackedPeer(pub u64);
 
 impl PackedPeer {
     pub const NONE: Self = Self(0);
+    const COLLECTIVE: u64 = 1 << 34;
+
+    /// Marks the request of a collective, so that a wait for it is known as one for a whole group.
+    #[cfg(wraps_mpi)]
+    pub fn in_collective(self) -> Self {
+        Self(self.0 | Self::COLLECTIVE)
+    }
 
     fn unpack(self) -> Option<Peer> {
         let rank = self.0 as u32;
@@ -104,6 +111,11 @@ impl Lane {
             PackedPeer(self.call.peer.get()).unpack(),
             clock::span(self.call.start.get(), now),
         ))
+    }
+
+    /// Whether the call of `function` that its thread is in waits for a collective.
+    pub(super) fn waits_for_group(&self, function: &str) -> bool {
+        is_collective(function) || self.call.peer.get() & PackedPeer::COLLECTIVE != 0
     }
 
     #[cfg(not(wraps_mpi))]

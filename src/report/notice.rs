@@ -62,6 +62,7 @@ notice_kinds! {
     RanksAbsent => "Some ranks did not answer. For one report, every rank must link flopsheet and get its options; Open MPI passes them to other hosts only with `-x FLOPSHEET_OPTIONS`",
     RankLost => "A rank failed and the job went on, so the others could not reduce their figures",
     ChildrenUnlogged => "A child process logged work that is not in this report; give it options and a file of its own",
+    RanksSpawned => "The ranks that MPI_Comm_spawn started are not in this report; give them options and a file of their own as arguments",
     TwoCommunicators => "`--log-sync` has no barrier for an event that was marked on two groups of ranks; use an event for each",
     BarrierGivenUp => "`--log-sync` stopped an event's barriers, since a rank did not come to one within 30 s",
     EarlyRequest => "A persistent request was made before logging began, and its size is no longer known",

@@ -10,23 +10,23 @@ macro_rules! named {
     ($($signal:ident),*) => { [$((libc::$signal, stringify!($signal))),*] };
 }
 
-/// The signals that end a process by default, but for the real-time ones and SIGKILL.
-pub(super) const FATAL_SIGNALS: [(c_int, &str); 19] = named![
+/// The usual signals that end a process.
+const SIGNAL_NAMES: [(c_int, &str); 19] = named![
     SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGUSR1, SIGSEGV, SIGUSR2,
     SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGVTALRM, SIGPROF, SIGSYS
 ];
 
 impl Cause {
     // Where two come together, the greater is kept.
-    pub const PERIODIC: Self = Self(64);
-    pub const LAUNCHER_DIED: Self = Self(65);
-    pub const NORMAL_END: Self = Self(66);
-    pub const IMMEDIATE_EXIT: Self = Self(67);
-    pub const NO_FINALIZE: Self = Self(68);
-    pub const MPI_ABORT: Self = Self(69);
-    pub const MPI_ERROR: Self = Self(70);
-    pub const PANIC_STATUS: Self = Self(71);
-    pub const PANIC: Self = Self(72);
+    pub const PERIODIC: Self = Self(128);
+    pub const LAUNCHER_DIED: Self = Self(129);
+    pub const NORMAL_END: Self = Self(130);
+    pub const IMMEDIATE_EXIT: Self = Self(131);
+    pub const NO_FINALIZE: Self = Self(132);
+    pub const MPI_ABORT: Self = Self(133);
+    pub const MPI_ERROR: Self = Self(134);
+    pub const PANIC_STATUS: Self = Self(135);
+    pub const PANIC: Self = Self(136);
 
     pub(super) fn signal(self) -> Option<c_int> {
         (self.0 < Self::PERIODIC.0).then_some(self.0.into())
@@ -51,7 +51,7 @@ impl Cause {
             Self::PANIC_STATUS => "exit status 101, as after a panic",
             Self::PANIC => "a panic",
             _ => {
-                let named = FATAL_SIGNALS.iter().find(|known| Some(known.0) == self.signal());
+                let named = SIGNAL_NAMES.iter().find(|known| Some(known.0) == self.signal());
                 named.map_or("a signal", |known| known.1)
             }
         }

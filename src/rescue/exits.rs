@@ -88,13 +88,13 @@ fn exiting(status: c_int) {
     if crate::mpi::has_unfinalized_company() {
         return save(Cause::NO_FINALIZE, Sequel::Death);
     }
-    match signals::being_handled().filter(|_| watcher::is_watching()) {
-        // The signal may have stopped this thread inside the allocator.
-        Some(signal) => {
-            os::flush_c_output();
-            save(signal, Sequel::Exit);
-        }
-        None => finish::finish(),
+    // A signal may have stopped this thread inside the allocator, or its heap may be used up.
+    let handled = signals::being_handled();
+    if handled.is_none() && lanes::unobserved(os::machine::has_memory_left) {
+        finish::finish();
+    } else if watcher::is_watching() {
+        os::flush_c_output();
+        save(handled.unwrap_or(Cause::NORMAL_END), Sequel::Exit);
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::os;
 use crate::report::{NoticeKind, Report};
-use crate::session::Capture;
+use crate::session::{Capture, earlier};
 
 /// Made by the one rank that tells the user of the folder.
 const TOLD: &str = ".told";
@@ -43,6 +43,7 @@ impl SavedFile {
             self.path = Some(path);
         }
         if is_wanted && File::create_new(folder.join(TOLD)).is_ok() {
+            is_last.then(earlier::set_aside_for_job);
             tell(own, &folder, is_last);
         }
     }

@@ -10,7 +10,7 @@ use libc::sighandler_t;
 use super::{Cause, exits, signals};
 use crate::instances::loads;
 use crate::loader::imports::{self, Redirection, Symbols};
-use crate::os;
+use crate::os::{self, spare_stack};
 
 /// Defines `HOOKS`. Each row gives the names of functions, their signature, and the body that
 /// stands in for them, in which `$real` is the one that was meant.
@@ -61,8 +61,7 @@ hooks! {
     c"sigaltstack":
     (new: *const libc::stack_t, old: *mut libc::stack_t) -> c_int, |real| {
         let code = real(new, old);
-        let is_ours = |old: &&mut libc::stack_t| code == 0 && old.ss_sp == SPARE_STACK.load(Relaxed);
-        old.as_mut().filter(is_ours).into_iter().for_each(|old| *old = NO_STACK);
+        old.as_mut().filter(|_| code == 0).into_iter().for_each(spare_stack::hide);
         code
     };
 
@@ -136,31 +135,8 @@ pub(super) fn install() {
     if !HOOKS[0].real.load(Relaxed).is_null() && loads::are_heard() {
         loads::listen(redirect);
         redirect();
-        give_spare_stack();
+        spare_stack::enable();
+        spare_stack::give();
         signals::cover_all();
-    }
-}
-
-const NO_STACK: libc::stack_t =
-    libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: libc::SS_DISABLE, ss_size: 0 };
-static SPARE_STACK: AtomicPtr<c_void> = AtomicPtr::new(ptr::dangling_mut());
-
-/// Lets our handler run after this thread's stack has overflowed. The program's handlers may use it
-/// too, so it is as large as a usual stack. Its pages take no memory until then.
-fn give_spare_stack() {
-    const BYTES: usize = 8 << 20;
-    let (mut current, access) = (NO_STACK, libc::PROT_READ | libc::PROT_WRITE);
-    let kind = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | libc::MAP_STACK;
-    // SAFETY: the memory is new, and is never unmapped.
-    unsafe {
-        if libc::sigaltstack(ptr::null(), &raw mut current) != 0 || current.ss_size != 0 {
-            return;
-        }
-        let stack = libc::mmap(ptr::null_mut(), BYTES, access, kind, -1, 0);
-        if stack != libc::MAP_FAILED {
-            SPARE_STACK.store(stack, Relaxed);
-            let ours = libc::stack_t { ss_sp: stack, ss_flags: 0, ss_size: BYTES };
-            libc::sigaltstack(&raw const ours, ptr::null_mut());
-        }
     }
 }

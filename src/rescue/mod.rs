@@ -70,10 +70,10 @@ static SAVING: Mutex<Saving> = Mutex::new(Saving {
 });
 
 /// Called once, as logging starts.
-pub(crate) fn stand_by(counts_heap: bool) {
+pub(crate) fn stand_by() {
     PROCESS.store(std::process::id(), Relaxed);
     exits::install();
-    watcher::start(counts_heap);
+    watcher::start();
     #[cfg(redirects)]
     if watcher::is_watching() {
         hooks::install();

@@ -13,11 +13,16 @@ use std::{mem, ptr};
 use libc::{SA_ONSTACK, SA_RESETHAND, SA_RESTART, SA_SIGINFO, SIG_DFL, SIG_IGN};
 use libc::{sighandler_t, siginfo_t};
 
-use super::cause::FATAL_SIGNALS;
 use super::hooks::real_sigaction;
 use super::{Cause, Sequel, watcher};
 use crate::os;
 
+const LAST_SIGNAL: c_int = 64;
+/// What can't be caught, or does not end a process.
+const HARMLESS: [c_int; 9] = {
+    use libc::*;
+    [SIGKILL, SIGSTOP, SIGCHLD, SIGCONT, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH]
+};
 /// What an instruction raises, and raises again if a handler returns to it.
 const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGFPE, libc::SIGILL];
 /// What asks a program to stop. SIGKILL often follows, so a snapshot is saved beside its handler.
@@ -34,7 +39,9 @@ macro_rules! relays {
 static RELAYS: [Handler; 16] = relays!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
 static PROGRAMS_HANDLERS: [AtomicUsize; 16] = [const { AtomicUsize::new(0) }; _];
 /// By signal, the flags that the program would find.
-static PROGRAMS_FLAGS: [AtomicI32; 32] = [const { AtomicI32::new(0) }; _];
+static PROGRAMS_FLAGS: [AtomicI32; LAST_SIGNAL as usize + 1] = [const { AtomicI32::new(0) }; _];
+/// The relay for SIGSEGV that `check_for_room` stands in for.
+static AFTER_CHECK: AtomicUsize = AtomicUsize::new(0);
 
 /// The process that one of our handlers is about to end.
 static DYING: AtomicU32 = AtomicU32::new(0);
@@ -81,32 +88,37 @@ fn is_default(handler: sighandler_t) -> bool {
     handler == save_and_die as Handler as sighandler_t
 }
 
+fn is_check(handler: sighandler_t) -> bool {
+    handler == check_for_room as Handler as sighandler_t
+}
+
 /// The handler that the program would find where `handler` is installed.
 pub(super) fn programs_handler(handler: sighandler_t) -> sighandler_t {
     match RELAYS.iter().position(|&relay| relay as sighandler_t == handler) {
         Some(at) => PROGRAMS_HANDLERS[at].load(Acquire),
         None if is_default(handler) => SIG_DFL,
+        None if is_check(handler) => programs_handler(AFTER_CHECK.load(Acquire)),
         None => handler,
     }
 }
 
 /// As [`programs_handler`], for a whole disposition.
 pub(super) fn show_programs(signal: c_int, action: &mut libc::sigaction) {
-    if is_default(action.sa_sigaction) {
-        action.sa_flags = PROGRAMS_FLAGS[signal as usize % 32].load(Relaxed);
+    if is_default(action.sa_sigaction) || is_check(action.sa_sigaction) {
+        action.sa_flags = PROGRAMS_FLAGS[signal as usize].load(Relaxed);
         action.sa_restorer = action.sa_restorer.filter(|_| action.sa_flags != 0);
     }
     action.sa_sigaction = programs_handler(action.sa_sigaction);
 }
 
 pub(super) fn cover_all() {
-    FATAL_SIGNALS.iter().for_each(|&(signal, _)| cover(signal));
+    (1..=LAST_SIGNAL).for_each(cover);
 }
 
 /// Puts a handler of ours in place of what the program has set. Safe in a signal handler.
 #[inline(never)]
 pub(super) fn cover(signal: c_int) {
-    if !watcher::is_watching() || FATAL_SIGNALS.iter().all(|fatal| fatal.0 != signal) {
+    if !watcher::is_watching() || signal > LAST_SIGNAL || HARMLESS.contains(&signal) {
         return;
     }
     let mut action = swap(signal, None);
@@ -126,6 +138,11 @@ pub(super) fn cover(signal: c_int) {
         };
         let Some(at) = PROGRAMS_HANDLERS.iter().position(is_theirs) else { return };
         action.sa_sigaction = RELAYS[at] as sighandler_t;
+        if signal == libc::SIGSEGV && flags & SA_ONSTACK == 0 {
+            AFTER_CHECK.store(action.sa_sigaction, SeqCst);
+            action.sa_sigaction = check_for_room as Handler as sighandler_t;
+            action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+        }
     }
     PROGRAMS_FLAGS[signal as usize].store(flags, Relaxed);
     action = swap(signal, Some(&action));
@@ -149,7 +166,7 @@ extern "C-unwind" fn relay<const AT: usize>(
 
     os::keeping_errno(|| {
         // The system has just put the default back, past our hooks.
-        if PROGRAMS_FLAGS[signal as usize % 32].load(Relaxed) & SA_RESETHAND != 0 {
+        if PROGRAMS_FLAGS[signal as usize].load(Relaxed) & SA_RESETHAND != 0 {
             cover(signal);
         }
         if WARNINGS.contains(&signal) && watcher::is_watching() {
@@ -163,11 +180,40 @@ extern "C-unwind" fn relay<const AT: usize>(
     let theirs = unsafe { mem::transmute::<usize, Handler>(PROGRAMS_HANDLERS[AT].load(Acquire)) };
     theirs(signal, info, context);
     leave_handler();
+    // If it was `abort` that raised it, the process now dies past all handlers.
+    if signal == libc::SIGABRT && watcher::is_watching() {
+        os::keeping_errno(|| super::save(Cause(signal as u8), Sequel::Unknown));
+    }
+}
+
+/// For a handler of the program's that runs on the thread's own stack, as gfortran's and Open MPI's
+/// do. After an overflow the system would have no room to call it, and would end the process. For
+/// any other fault this steps aside for good.
+extern "C-unwind" fn check_for_room(signal: c_int, info: *mut siginfo_t, context: *mut c_void) {
+    os::keeping_errno(|| {
+        // SAFETY: the system passes the context of the thread that it has stopped.
+        if unsafe { os::spare_stack::has_overflowed(context) } {
+            save_before(signal);
+        } else {
+            let mut action = swap(signal, None);
+            if is_check(action.sa_sigaction) {
+                action.sa_sigaction = AFTER_CHECK.load(Acquire);
+                action.sa_flags = PROGRAMS_FLAGS[signal as usize].load(Relaxed);
+                swap(signal, Some(&action));
+            }
+        }
+        send_again(signal, info);
+    });
 }
 
 #[inline(never)]
 fn is_ours_on_top(signal: c_int) -> bool {
     is_default(swap(signal, None).sa_sigaction)
+}
+
+#[inline(never)]
+fn is_ignored(signal: c_int) -> bool {
+    swap(signal, None).sa_sigaction == SIG_IGN
 }
 
 #[inline(never)]
@@ -189,7 +235,7 @@ fn save_before(signal: c_int) -> bool {
 
 /// Rust aborts from its handler of a stack overflow, whose small stack has no room for another.
 pub(super) fn before_abort() {
-    if is_ours_on_top(libc::SIGABRT) {
+    if is_ours_on_top(libc::SIGABRT) || is_ignored(libc::SIGABRT) {
         save_before(libc::SIGABRT);
     }
 }

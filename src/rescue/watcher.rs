@@ -8,14 +8,14 @@ use std::ffi::c_void;
 use std::os::unix::process::parent_id;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32};
-use std::thread::{self, JoinHandle, Thread};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 
 use super::{Cause, Sequel, save_here, schedule, signals};
-use crate::os;
+use crate::os::{self, BareThread};
 use crate::record::{clock, lanes};
 use crate::session::{self, finish, launcher};
 
@@ -25,11 +25,9 @@ pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(5);
 const PATIENCE: Duration = Duration::from_millis(500);
 /// A launcher kills all other ranks once one has died, so each waits this long for them to save.
 const GRACE: Duration = Duration::from_millis(400);
-/// Given, so that Rust does not look for it in the environment. Exit handlers may run on it.
-const STACK_BYTES: usize = 8 << 20;
 
 static WATCHER: OnceCell<Thread> = OnceCell::new();
-static JOINER: Mutex<Option<JoinHandle<()>>> = Mutex::new(None);
+static JOINER: Mutex<Option<BareThread>> = Mutex::new(None);
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 static IS_SAVING: AtomicBool = AtomicBool::new(false);
 /// Whether the thread that started logging has ended, as by `pthread_exit`.
@@ -53,31 +51,30 @@ pub(super) fn is_watching() -> bool {
     IS_WATCHING.load(Acquire) && !super::is_forked_child()
 }
 
-/// A new thread allocates before it can be told to stay out of the figures, so where allocations
-/// are counted this waits for it.
-pub(super) fn start(counts_heap: bool) {
-    static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
-    let (launcher, programs_mask) =
-        ((launcher::get().ranks > 1).then(parent_id), os::Mask::current());
-    let run = move || {
+/// Waits for the thread to begin. It allocates as it does, which must neither enter the figures nor
+/// come after the program has used up the memory.
+pub(super) fn start() {
+    static PROGRAMS_MASK: Mutex<Option<os::Mask>> = Mutex::new(None);
+    fn run() {
         lanes::unobserved(|| {
-            HAS_BEGUN.store(true, Release);
+            let launcher = (launcher::get().ranks > 1).then(parent_id);
+            WATCHER.get_or_init(thread::current);
             watch(launcher);
         });
         ANSWERED.store(u32::MAX, Release);
-        // As the last thread it runs the exit handlers, which must be open to signals.
-        if !IS_WATCHING.swap(false, SeqCst) {
-            std::mem::forget(programs_mask);
+        if IS_WATCHING.swap(false, SeqCst) {
+            // It is the last thread, so it does what the one before it would have done.
+            drop(PROGRAMS_MASK.lock().take());
+            std::process::exit(0);
         }
-    };
+    }
+    *PROGRAMS_MASK.lock() = Some(os::Mask::current());
     IS_WATCHING.store(true, Release);
-    let thread = thread::Builder::new().name("flopsheet".to_owned()).stack_size(STACK_BYTES);
-    match os::without_signals(|| thread.spawn(run)) {
+    match os::without_signals(|| BareThread::start(&run)) {
         Ok(watcher) => {
-            WATCHER.get_or_init(|| watcher.thread().clone());
             *JOINER.lock() = Some(watcher);
             notice_this_threads_end();
-            while counts_heap && !HAS_BEGUN.load(Acquire) {
+            while WATCHER.get().is_none() {
                 thread::yield_now();
             }
         }
@@ -112,7 +109,7 @@ pub(super) fn stop() {
     wake();
     let watcher = JOINER.lock().take();
     if let Some(watcher) = watcher.filter(|_| was_watching && !is_saver()) {
-        let _ = watcher.join();
+        watcher.join();
     }
 }
 
@@ -179,8 +176,10 @@ fn watch(mut launcher: Option<u32>) {
         is_calibrated = is_calibrated || os::without_float_traps(clock::note_early_rate);
         // A process lasts until its last thread ends, and that must not be this one.
         let has_starter_ended = HAS_STARTER_ENDED.load(Acquire);
-        if has_starter_ended && os::machine::is_last_thread().unwrap_or(true) {
-            return;
+        match has_starter_ended.then(os::machine::is_last_thread) {
+            Some(Some(true)) => return,
+            Some(None) => IS_WATCHING.store(false, Release), // With no way to tell, it leaves now.
+            _ => {}
         }
         let nap = match () {
             () if !is_calibrated => clock::CALIBRATION,
@@ -188,7 +187,9 @@ fn watch(mut launcher: Option<u32>) {
             () if launcher.is_some() => Duration::from_millis(500),
             () => Duration::from_secs(10),
         };
-        thread::park_timeout(nap.min(due.saturating_sub(age)));
+        if IS_WATCHING.load(Acquire) {
+            thread::park_timeout(nap.min(due.saturating_sub(age)));
+        }
     }
 }
 
@@ -201,10 +202,14 @@ pub(crate) fn replan() {
 /// since it may be the one that ends the process and flushes the program's files.
 fn run_errand(cause: Cause, sequel: Sequel, ticket: u32) {
     let asked = Instant::now();
+    let is_done = AtomicBool::new(false);
     let save = || {
+        // This also waits if a stopped thread holds the allocator's lock.
+        if !os::machine::has_memory_left() {
+            return;
+        }
+        is_done.store(true, Relaxed);
         IS_SAVER.set(true);
-        // This waits if a stopped thread holds the allocator's lock.
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(1 << 16)));
         IS_SAVING.store(true, Relaxed);
         match sequel {
             Sequel::Exit => finish::finish(),
@@ -225,28 +230,9 @@ fn run_errand(cause: Cause, sequel: Sequel, ticket: u32) {
         os::use_own_descriptors();
         lanes::unobserved(save);
     };
-    if !run_on_bare_thread(&on_own_thread) {
+    BareThread::run(&on_own_thread);
+    // Where memory has run out, the watcher still has the heap that it was given at the start.
+    if !is_done.load(Relaxed) {
         save();
-    }
-}
-
-/// Says whether the thread could be started. One of Rust's would wait for ever for a lock that
-/// its handler of a stack overflow holds.
-fn run_on_bare_thread(work: &(dyn Fn() + Sync)) -> bool {
-    extern "C" fn run(work: *mut c_void) -> *mut c_void {
-        // SAFETY: it is the reference below, whose thread waits for this one.
-        let work = unsafe { *work.cast::<&(dyn Fn() + Sync)>() };
-        let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
-        std::ptr::null_mut()
-    }
-    // SAFETY: the attributes are initialised before they are used, and the thread is joined.
-    unsafe {
-        let (mut thread, mut attributes) = std::mem::zeroed();
-        libc::pthread_attr_init(&raw mut attributes);
-        libc::pthread_attr_setstacksize(&raw mut attributes, STACK_BYTES);
-        let work = (&raw const work).cast_mut().cast();
-        let code = libc::pthread_create(&raw mut thread, &raw const attributes, run, work);
-        libc::pthread_attr_destroy(&raw mut attributes);
-        code == 0 && libc::pthread_join(thread, std::ptr::null_mut()) == 0
     }
 }

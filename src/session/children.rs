@@ -21,9 +21,17 @@ fn hash(options: &OsString) -> u64 {
 /// This one's report would then land in that one's pipe, or replace its file.
 pub(crate) fn own_options() -> OsString {
     let is_inherited = |options: &OsString| {
-        Shared::of_ancestor().is_some_and(|parent| parent.options.load(Relaxed) == hash(options))
+        is_spawned()
+            || Shared::of_ancestor()
+                .is_some_and(|parent| parent.options.load(Relaxed) == hash(options))
     };
     std::env::var_os(OPTIONS_VARIABLE).filter(|options| !is_inherited(options)).unwrap_or_default()
+}
+
+/// By `MPI_Comm_spawn`. Such a rank is the launcher's child, and gets the whole job's environment.
+fn is_spawned() -> bool {
+    std::env::var_os("OMPI_PARENT_PORT").is_some()
+        || std::env::var_os("PMI_SPAWNED").is_some_and(|flag| flag == "1")
 }
 
 /// Called as logging starts.

@@ -31,14 +31,24 @@ impl EarlierFiles {
     }
 }
 
+/// Only rank 0 does so as logging starts.
 pub(super) fn set_aside() {
+    set_aside_by(|job| job.rank == 0);
+}
+
+/// For the one rank that finds that the job ends in snapshots, since rank 0 may not be logging.
+pub(crate) fn set_aside_for_job() {
+    set_aside_by(|job| job.ranks > 1);
+}
+
+fn set_aside_by(is_ours_to_do: fn(&Job) -> bool) {
     lanes::unobserved(|| {
         with_state(|state| {
-            if state.phase != Phase::Running {
+            if !matches!(state.phase, Phase::Running | Phase::Finishing) {
                 return;
             }
             let job = Job::of(state);
-            for file in state.settings.files().filter(|_| job.rank == 0) {
+            for file in state.settings.files().filter(|_| is_ours_to_do(&job)) {
                 state.earlier_files.set_aside(&job.own_file(file));
             }
             if let Some(file) = state.settings.trace.as_ref().filter(|_| job.ranks > 1) {

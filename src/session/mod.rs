@@ -2,7 +2,7 @@
 
 pub(crate) mod children;
 pub(crate) mod command;
-mod earlier;
+pub(crate) mod earlier;
 pub(crate) mod finish;
 pub(crate) mod job;
 pub(crate) mod launcher;

@@ -52,7 +52,7 @@ pub(crate) fn write_report(report: &Report, settings: &Settings, job: &Job) {
             Some(file) => save_as(report, &job.own_file(Path::new(file)), *format),
             None => {
                 if !rescue::is_saver() {
-                    os::flush_c_output();
+                    os::flush_programs_output();
                 }
                 let printed = print(report, *format, Stream::OUTPUT);
                 printed.map_err(|error| cannot_write(Path::new("to standard output"), &error))

@@ -96,7 +96,7 @@ fn run(state: &mut State, settings: Settings) {
 
     launcher::get(); // Before our thread could be the first to ask.
     children::expect_children();
-    rescue::stand_by(detail.memory);
+    rescue::stand_by();
     if detail.memory {
         heap::start();
     }

@@ -28,7 +28,7 @@ rows! { []
     blocking Improbe (from: Int, tag: Int, comm: Comm, flag: OutInt, matched: Message, status: Status) peer(from, comm) => only_time();
 
     blocking Barrier (comm: Comm) NOBODY => synchronising(const { synchronising_function("MPI_Barrier") }, comm, || Some(0));
-    immediate Ibarrier (comm: Comm) NOBODY => only_time();
+    immediate Ibarrier (comm: Comm) NOBODY.in_collective() => only_time();
 
     blocking Fetch_and_op (data: In, into: Out, of: Type, to: Int, at: Aint, op: Op, win: Win) target(to) => message(1, of, to);
     blocking Compare_and_swap (data: In, expected: In, into: Out, of: Type, to: Int, at: Aint, win: Win)
@@ -63,9 +63,9 @@ rows! { []
     blocking Comm_set_info (comm: Comm, info: Info) NOBODY => only_time();
 
     blocking Comm_spawn (program: Text, arguments: Words, most: Int, info: Info, root: Int, comm: Comm, new: NewComm,
-        errors: OutInt) peer(root, comm) => only_time();
+        errors: OutInt) peer(root, comm) => spawning();
     blocking Comm_spawn_multiple (count: Int, programs: Words, arguments: *mut Words, most: Ints, infos: *const Info,
-        root: Int, comm: Comm, new: NewComm, errors: OutInt) peer(root, comm) => only_time();
+        root: Int, comm: Comm, new: NewComm, errors: OutInt) peer(root, comm) => spawning();
     blocking Comm_accept Comm_connect (port: Text, info: Info, root: Int, comm: Comm, new: NewComm) NOBODY => only_time();
     blocking Comm_join (socket: Int, new: NewComm) NOBODY => only_time();
     blocking Comm_disconnect (comm: *mut Comm) NOBODY => only_time();
@@ -88,7 +88,7 @@ rows! { []
 }
 
 #[cfg(mpi_persistent_collectives)]
-rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY => Persistent::Nothing; }
+rows! { [] persistent Barrier_init (comm: Comm, info: Info) NOBODY.in_collective() => Persistent::Nothing; }
 
 #[cfg(mpi_sessions)]
 rows! { []

@@ -6,7 +6,6 @@ use super::Row;
 use crate::os;
 use crate::record::Lane;
 use crate::record::node::{Node, Role};
-use crate::record::pending::is_collective;
 use crate::report::Work;
 
 /// What was logged in part of the tree. `work.time` is not used.
@@ -108,7 +107,7 @@ pub(super) fn sum_subtrees(lane: &Lane, nodes: &[&'static Node], now: u64) -> Ve
         (lane.pending_call(now), sums.get_mut(index(lane.current.get())))
     {
         current.done.work.mpi_time += ticks as f64;
-        current.waiting = if is_collective(function) { ticks as f64 } else { 0.0 };
+        current.waiting = if lane.waits_for_group(function) { ticks as f64 } else { 0.0 };
     }
     sums.iter_mut().for_each(|sums| sums.done_in_stage = sums.done);
 

@@ -73,8 +73,22 @@ static void makes_a_fatal_mpi_error(void) {
 
 static void is_killed_after_15_seconds(void) {
   if (rank == 1) sleep(15), raise(SIGKILL);
+  MPI_Request request;
   BEGIN("Dot");
-  MPI_Barrier(WORLD);
+  MPI_Ibarrier(WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static char *program;
+
+static void spawns_a_worker(void) {
+  MPI_Comm other;
+  MPI_Comm_get_parent(&other);
+  if (other == MPI_COMM_NULL)
+    MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+  else
+    steps();
+  MPI_Comm_disconnect(&other);
 }
 
 static void exchange(void) {
@@ -152,8 +166,10 @@ int main(int count, char **words) {
   START(&count, &words);
   MPI_Comm_rank(WORLD, &rank);
   MPI_Comm_size(WORLD, &ranks);
+  program = words[0];
   steps();
   CASE(sums);
+  CASE(spawns_a_worker);
   CASE(marks_an_event_on_two_communicators);
   CASE(leaves_before_a_marked_event);
   CASE(checkpoints_on_sigterm);

@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -74,20 +75,22 @@ static void jumps_out_of_a_fault(void) {
   puts("recovered");
 }
 
+static void *late_work(void *unused) {
+  usleep(100000);
+  printf("unflushed until exit");
+  return unused;
+}
+
 static void leave(int number) { exit(number); }
 
 static void *volatile kept;
 
 static void exits_from_a_handler_inside_malloc(void) {
+  pthread_t thread;
+  pthread_create(&thread, 0, late_work, 0);
   signal(SIGALRM, leave);
   ualarm(20000, 0);
   for (;;) free(kept = malloc(100000));
-}
-
-static void *late_work(void *unused) {
-  usleep(100000);
-  printf("unflushed until exit");
-  return unused;
 }
 
 static void ends_main_with_pthread_exit(void) {
@@ -190,6 +193,35 @@ static void faults(void) { *(volatile int *)8 = 1; }
 static int descend(volatile int depth) { return depth < 0 ? 0 : 1 + descend(depth + 1) * depth; }
 static void overflows_its_stack(void) { descend(0); }
 
+static void overflows_beneath_a_handler(void) {
+  signal(SIGSEGV, leave);
+  descend(0);
+}
+
+static void *overflow_in_an_event(void *unused) {
+  BEGIN("Deep");
+  descend(0);
+  return unused;
+}
+
+static void overflows_on_a_thread(void) {
+  pthread_t thread;
+  pthread_create(&thread, 0, overflow_in_an_event, 0);
+  pthread_join(thread, 0);
+}
+
+static void aborts_past_its_handler(void) {
+  signal(SIGABRT, nothing);
+  abort();
+}
+
+static void runs_out_of_memory(void) {
+  setrlimit(RLIMIT_AS, &(struct rlimit){400 << 20, 400 << 20});
+  for (size_t bytes = 1 << 20; bytes > 0; bytes /= 2)
+    while ((kept = malloc(bytes)));
+  exit(3);
+}
+
 static void exits_at_once(void) { _exit(3); }
 
 static void raises(void) { raise(atoi(getenv("SIGNAL"))); }
@@ -222,6 +254,10 @@ int main(int count, char **words) {
   CASE(changes_its_environment);
   CASE(faults);
   CASE(overflows_its_stack);
+  CASE(overflows_beneath_a_handler);
+  CASE(overflows_on_a_thread);
+  CASE(aborts_past_its_handler);
+  CASE(runs_out_of_memory);
   CASE(exits_at_once);
   CASE(raises);
   CASE(is_killed_after_15_seconds);

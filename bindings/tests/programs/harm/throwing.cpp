@@ -4,6 +4,7 @@
 #undef _GNU_SOURCE
 #include "marks.h"
 
+#include <iostream>
 #include <mpi.h>
 
 static void thrower(MPI_Comm *, int *code, ...) { throw *code; }
@@ -20,7 +21,8 @@ int main(int count, char **words) {
   try {
     MPI_Send(&value, 1, MPI_INT, 99, 0, MPI_COMM_WORLD);
   } catch (int) {
-    if (rank == 0) puts("caught");
+    std::ios::sync_with_stdio(false);
+    for (int line = 0; line < 2000 && rank == 0; line++) std::cout << "caught " << line << '\n';
   }
   for (int round = 0; round < 10; round++)
     MPI_Sendrecv_replace(&value, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

@@ -57,7 +57,7 @@ pub struct Snapshot {
     /// Where each thread stood. Filled only with `cause`.
     pub standings: Vec<Standing>,
     /// Whether the options ask the report to keep each rank's figures, as `--log-per-rank` does.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub keeps_ranks: bool,
 }
 

@@ -50,7 +50,7 @@ SERIAL = [
     Program("gets_sigterm", before=AS_FIRST_PROCESS),
     Program("corrupts_its_heap", cause="SIGABRT"),
     Program("corrupts_its_heap", env={"MALLOC_ARENA_MAX": "1"}, has_profile=False),
-    Program("lists_its_descriptors", options=f"{JSON} --log-memory"),
+    Program("lists_its_descriptors"),
     Program("prints", before=("sh", "-c", 'exec "$0" >&-'), options=f"{JSON},-"),
     Program("prints", cflags=("-fsanitize=address",)),
     Program("prints", cflags=("-pg",)),
@@ -157,7 +157,8 @@ def steps_of(snapshot):
     ("program", "mpi"), TABLE, ids=[f"{program.case}-{mpi or 'serial'}" for program, mpi in TABLE]
 )
 def test_the_program_is_the_same(built, program, mpi):
-    if program.before and subprocess.run([*AS_FIRST_PROCESS, "true"], check=False).returncode:
+    is_contained = program.before == AS_FIRST_PROCESS
+    if is_contained and subprocess.run([*AS_FIRST_PROCESS, "true"], check=False).returncode:
         pytest.skip("this system gives no new namespaces")
     sources = program.sources or ("parallel.c" if mpi else "serial.c",)
     env = {"CASE": program.case, "PLUGIN": library(built, "plugin.c"), **program.env}

@@ -163,6 +163,16 @@ def test_a_hardened_fortran_library_is_counted_in_a_linked_program():
     assert (Report().total("messages"), Report().total("message_bytes")) == (1, 4)
 
 
+def test_a_programs_own_pmpi_calls_stay_uncounted():
+    Path("own.c").write_text(
+        "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); PMPI_Barrier(MPI_COMM_WORLD); "
+        "MPI_Barrier(MPI_COMM_WORLD); return MPI_Finalize(); }"
+    )
+    run("mpicc.openmpi", "own.c")
+    run(TOOL, "run", JSON, "./a.out")
+    assert Report().sums() == {(MAIN, "MPI_Barrier"): (1,)}
+
+
 def test_fortran_that_is_loaded_after_mpi_has_started_is_counted():
     """A library is known by what it imports. Its name differs between MPIs and their versions."""
     Path("late.c").write_text(

@@ -28,6 +28,8 @@ pub(crate) struct Slot(usize);
 
 /// The names in one loaded object.
 pub(crate) struct Symbols<'a> {
+    #[cfg_attr(not(wraps_mpi), expect(dead_code))]
+    pub is_program: bool,
     base: usize,
     dynamic: &'a [[usize; 2]],
 }
@@ -37,7 +39,7 @@ impl<'a> Symbols<'a> {
         let dynamic = object.segments(libc::PT_DYNAMIC).next()?;
         // SAFETY: the segment is mapped, and is a list of tags and values.
         let dynamic = unsafe { items(dynamic.start, dynamic.len()) };
-        Some(Self { base: object.base(), dynamic })
+        Some(Self { is_program: object.file() == PROGRAM, base: object.base(), dynamic })
     }
 
     fn value(&self, tag: usize) -> Option<usize> {

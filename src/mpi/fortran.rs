@@ -53,7 +53,9 @@ fn redirect() -> usize {
             return Vec::new();
         }
         let is_fortran = library.exports().any(|name| starts(name, "mpi_"));
-        bare.iter().map(|&(name, slot)| (slot, (name.to_owned(), is_fortran))).collect()
+        // So does a program, unless it holds the Fortran library itself.
+        let bare = bare.iter().filter(|_| is_fortran || !library.is_program);
+        bare.map(|&(name, slot)| (slot, (name.to_owned(), is_fortran))).collect()
     };
     let wrapper = |(bare, is_fortran): (CString, bool)| {
         let name = &bare.as_c_str()[1..];

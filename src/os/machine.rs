@@ -2,8 +2,13 @@
 
 use std::ffi::CStr;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::time::Duration;
+
+use parking_lot::RwLock;
 
 pub(crate) fn host_name() -> String {
     let mut name = [0u8; 256];
@@ -70,10 +75,39 @@ pub(crate) fn peak_resident_bytes() -> f64 {
     )
 }
 
+const PAGE_COUNTS: &str = "/proc/self/statm";
+
 pub(crate) fn resident_bytes() -> Option<u64> {
-    // Opened each time, since a descriptor that we kept would be the program's to close and reuse.
+    read_resident(&File::open(PAGE_COUNTS).ok()?)
+}
+
+/// As [`resident_bytes`], for probes, since opening the file takes most of the time.
+///
+/// It stays open under a high number, which the program would not be given. The program may still
+/// close that or put a file there, so each use checks that it is ours.
+pub(crate) fn resident_bytes_quickly() -> Option<u64> {
+    const LEAST_NUMBER: i32 = 960;
+    static KEPT: RwLock<Option<(RawFd, u64, u64)>> = RwLock::new(None);
+    // SAFETY: the file is never dropped, and is read only once it is known to be ours.
+    let borrow = |number| ManuallyDrop::new(unsafe { File::from_raw_fd(number) });
+    let identify =
+        |number| borrow(number).metadata().ok().map(|file| (number, file.dev(), file.ino()));
+    let kept = *KEPT.read();
+    if let Some((number, ..)) = kept.filter(|kept| identify(kept.0) == Some(*kept)) {
+        return read_resident(&borrow(number));
+    }
+    let file = File::open(PAGE_COUNTS).ok()?;
+    if let Some(mut place) = KEPT.try_write().filter(|place| **place == kept) {
+        // SAFETY: this only makes a new descriptor.
+        let number = unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, LEAST_NUMBER) };
+        *place = (number >= 0).then(|| identify(number)).flatten();
+    }
+    read_resident(&file)
+}
+
+fn read_resident(page_counts: &File) -> Option<u64> {
     let mut text = [0; 128];
-    let length = File::open("/proc/self/statm").ok()?.read(&mut text).ok()?;
+    let length = page_counts.read_at(&mut text, 0).ok()?;
     let pages: u64 = str::from_utf8(&text[..length]).ok()?.split(' ').nth(1)?.parse().ok()?;
     // SAFETY: `sysconf` has no preconditions.
     Some(pages * unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64)
@@ -89,7 +123,6 @@ pub(crate) fn unadjusted_time() -> Duration {
 
 /// Whether only the calling thread still runs, where it is not the main one. Opens no file.
 pub(crate) fn is_last_thread() -> Option<bool> {
-    use std::os::unix::fs::MetadataExt;
     // A main thread that has ended stays in the list, but no longer leads to the program's file.
     let threads = fs::metadata("/proc/self/task").ok()?.nlink().checked_sub(2)?;
     Some(threads <= 2 && fs::read_link("/proc/self/exe").is_err())

@@ -24,11 +24,9 @@ pub(crate) use streams::{Stream, flush_c_output, flush_programs_output, say, use
 pub(crate) use threads::BareThread;
 
 /// Runs `f`, and leaves this thread's `errno` as it was. Safe in a signal handler.
+#[cfg(target_os = "linux")]
 pub(crate) fn keeping_errno<R>(f: impl FnOnce() -> R) -> R {
-    #[cfg(target_os = "linux")]
     use libc::__errno_location as errno;
-    #[cfg(not(target_os = "linux"))]
-    use libc::__error as errno;
     // SAFETY: this is the address of the calling thread's own `errno`.
     unsafe {
         let before = *errno();

@@ -59,7 +59,7 @@ impl Lane {
     fn open_memory(&self, node: &Node) {
         let level = self.heap.level();
         HeapMarks { at_start: level as u64, high: level }.restore(node);
-        node.resident_at_start.set(os::resident_bytes().unwrap_or(0));
+        node.resident_at_start.set(os::machine::resident_bytes_quickly().unwrap_or(0));
     }
 }
 
@@ -71,7 +71,8 @@ fn close_memory(node: &Node) {
     if let Some(outer) = node.parent.get().and_then(Node::timed_node) {
         outer.heap_high.fetch_max(high, Relaxed);
     }
-    node.resident_growth.set(node.resident_growth_at(os::resident_bytes().unwrap_or(0)) as u64);
+    node.resident_growth
+        .set(node.resident_growth_at(os::machine::resident_bytes_quickly().unwrap_or(0)) as u64);
 }
 
 impl Node {

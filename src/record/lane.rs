@@ -158,10 +158,9 @@ impl Own<Lane> {
     #[inline(always)]
     pub(super) fn try_end(&self, tag: Tag, now: impl FnOnce() -> u64) -> bool {
         let node = self.current();
-        if node.tag.get() != tag.0 {
+        if node.tag.get() != tag.0 || !node.try_end_call(now()) {
             return false;
         }
-        node.time_call(node.close(now()));
         self.set_current(node.back());
         true
     }

@@ -343,14 +343,33 @@ impl Node {
         self.close(self.start.get())
     }
 
+    /// As [`close`](Self::close) and [`time_call`](Self::time_call), unless the clock stepped back or
+    /// the squares need their upper half. Any more code and a guard's drop is no longer inlined.
     #[inline(always)]
-    pub fn time_call(&self, ticks: u64) {
+    pub fn try_end_call(&self, now: u64) -> bool {
+        let ticks = now.wrapping_sub(self.start.get());
+        let squares =
+            ticks.checked_mul(ticks).and_then(|square| square.checked_add(self.squares.get()));
+        let Some(squares) = squares else { return false };
+        self.squares.set(squares);
+        self.elapsed.add(now.wrapping_sub(OPEN));
+        self.note_length(ticks);
+        true
+    }
+
+    #[inline(always)]
+    fn note_length(&self, ticks: u64) {
         if ticks < self.shortest.get() {
             self.shortest.set(ticks);
         }
         if ticks > self.longest.get() {
             self.longest.set(ticks);
         }
+    }
+
+    #[inline]
+    pub fn time_call(&self, ticks: u64) {
+        self.note_length(ticks);
         let sum = self.sum_of_squares().wrapping_add(u128::from(ticks) * u128::from(ticks));
         self.squares.set(sum as u64);
         self.squares_high.set((sum >> 64) as u64);

@@ -167,7 +167,7 @@ pub(crate) fn measure_costs() -> (f64, f64) {
     SCRATCH.set(Some(lane.shared()));
     let is_quick = matches!(source, Source::Counter) && detail == Detail::default();
     let event = || match is_quick.then(|| lane.try_begin(MAIN.key(), clock::quick)).flatten() {
-        Some(tag) => _ = lane.try_end(tag, clock::quick),
+        Some(tag) => _ = lane.try_end(tag, clock::quick) || lane.end(|_| true, clock::now),
         None => {
             let tag = lane.begin(&MAIN, clock::now);
             lane.end(|node| Tag::of(node) == tag, clock::now);

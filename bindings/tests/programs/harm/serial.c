@@ -122,7 +122,11 @@ static void prints(void) { puts("\u0394t = 0.1"); }
 
 static void reuses_its_descriptors(void) {
   FILE *log = fopen("log", "w");
-  for (int descriptor = 4; descriptor < 64; descriptor++) close(descriptor);
+  for (int descriptor = 4; descriptor < 1024; descriptor++) close(descriptor);
+  dup2(fileno(log), 960);
+  BEGIN("After");
+  END("After");
+  dprintf(960, "still its own\n");
   for (time_t start = time(0); time(0) < start + 2;) {
     int ends[2];
     char byte = 0;

@@ -88,6 +88,7 @@ pub mod __private {
     pub use crate::api::macros::{CallSite, EnclosingFunction, EventName, StageName};
     pub use crate::os::float::without_float_traps;
     pub use crate::os::machine::{cpu_model, proc_field};
+    pub use crate::session::earlier::set_aside_before_run;
     pub use crate::session::launcher::launched_ranks;
     pub use crate::{log_event, log_stage};
 }

@@ -43,6 +43,18 @@ def test_a_signal_is_kept_and_so_is_the_profile(plain):
     assert Report().total("messages") == 10
 
 
+def test_a_death_before_mpi_starts_leaves_no_earlier_report_in_its_place(plain):
+    Path("run.json").write_text("an earlier run")
+    run(TOOL, "run", JSON, "./absent", status=127)
+    assert Path("run.json").read_text() == "an earlier run"
+    run(TOOL, "run", JSON, plain, ranks=2)
+    assert [file.name for file in Path().iterdir()] == ["run.json"]
+    finished = Path("run.json").read_text()
+    run(TOOL, "run", JSON, "sh", "-c", "kill -KILL $$", status=-signal.SIGKILL)
+    [kept] = Path().iterdir()
+    assert (kept.name.startswith("run.json.before-"), kept.read_text()) == (True, finished)
+
+
 def test_a_script_around_the_program_writes_no_report(plain):
     output = run(TOOL, "run", "bash", "-c", f"ls; {plain}; true", ranks=2)
     assert rows(output.stdout)[MAIN, "MPI_Send"][6] == "2.0e+01"

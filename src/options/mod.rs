@@ -48,6 +48,10 @@ impl Options {
         parse::only_ours(words.into_iter().map(Into::into)).map(Self)
     }
 
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.0.files()
+    }
+
     fn with(mut self, change: impl FnOnce(&mut Settings)) -> Self {
         change(&mut self.0);
         self

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -88,6 +89,34 @@ fn exiting(status: c_int) {
     if crate::mpi::has_unfinalized_company() {
         return save(Cause::NO_FINALIZE, Sequel::Death);
     }
+    if comes_last() {
+        report_at_exit();
+    }
+}
+
+/// Exit handlers that were registered before ours run after it, and may log too. The loader runs
+/// its destructors after those, unless logging started before `main`. So both ask this, and the
+/// later one makes the report.
+fn comes_last() -> bool {
+    static HAS_ONE_COME: AtomicBool = AtomicBool::new(cfg!(not(target_os = "linux")));
+
+    #[cfg(all(target_os = "linux", not(feature = "off")))]
+    #[used]
+    #[unsafe(link_section = ".fini_array")]
+    static AFTER_EXIT_HANDLERS: extern "C" fn() = {
+        extern "C" fn unloading() {
+            if comes_last() && gate::is_recording() {
+                signals::wait_if_dying();
+                report_at_exit();
+            }
+        }
+        unloading
+    };
+
+    HAS_ONE_COME.swap(true, Relaxed)
+}
+
+fn report_at_exit() {
     // A signal may have stopped this thread inside the allocator, or its heap may be used up.
     let handled = signals::being_handled();
     if handled.is_none() && lanes::unobserved(os::machine::has_memory_left) {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::job::Job;
 use super::{Phase, State, launcher, with_state};
-use crate::os;
+use crate::instances::RUN_VARIABLE;
 use crate::record::lanes;
+use crate::{Options, os};
 
 #[derive(Clone, Default)]
 pub(crate) struct EarlierFiles {
@@ -24,11 +25,28 @@ impl EarlierFiles {
         if is_stream || self.files[self.settled..].iter().any(|(known, _)| *known == file) {
             return;
         }
-        let mut aside = file.clone().into_os_string();
-        aside.push(format!(".before-{}", launcher::own_id()));
-        let _ = fs::rename(&file, &aside);
-        self.files.push((file, aside.into()));
+        let aside = rename_aside(&file, std::env::var(RUN_VARIABLE).ok());
+        self.files.push((file, aside));
     }
+}
+
+/// Under `flopsheet run` the name comes from that process's id, so that the program finds it again.
+fn rename_aside(file: &Path, run_process: Option<String>) -> PathBuf {
+    let id = run_process.map_or_else(|| launcher::own_id().to_owned(), launcher::id_of);
+    let mut aside = file.as_os_str().to_owned();
+    aside.push(format!(".before-{id}"));
+    let _ = fs::rename(file, &aside);
+    aside.into()
+}
+
+/// For `flopsheet run`, whose program may die before `MPI_Init` has started logging. Gives what
+/// undoes it.
+pub fn set_aside_before_run(options: &Options) -> impl FnOnce() + use<> {
+    let files = options.files().filter(|file| launcher::get().rank == 0 && !os::is_stream(file));
+    let process = || Some(std::process::id().to_string());
+    let renamed: Vec<_> =
+        files.map(os::followed).map(|file| (rename_aside(&file, process()), file)).collect();
+    move || renamed.into_iter().for_each(|(aside, file)| _ = fs::rename(aside, file))
 }
 
 /// Only rank 0 does so as logging starts.

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Result, bail, ensure};
-use flopsheet::__private::{RUN_FOLDER_VARIABLE, RUN_VARIABLE};
+use flopsheet::__private::{RUN_FOLDER_VARIABLE, RUN_VARIABLE, set_aside_before_run};
 use flopsheet::Options;
 
 use crate::output;
@@ -55,13 +55,19 @@ impl Run {
         if let Some(others) = env::var_os("LD_PRELOAD").filter(|others| !others.is_empty()) {
             preloads.extend([":".into(), others]);
         }
+        let all_options = after_the_environments(&options)?;
+        // A fault in the environment's options is for the library to name.
+        let words = shlex::bytes::split(all_options.as_bytes()).unwrap_or_default();
+        let parsed = Options::parse(words.into_iter().map(OsString::from_vec)).unwrap_or_default();
+        let put_back = set_aside_before_run(&parsed);
         let error = Command::new(program)
             .args(arguments)
             .env("LD_PRELOAD", preloads)
-            .env(OPTIONS_VARIABLE, after_the_environments(&options)?)
+            .env(OPTIONS_VARIABLE, all_options)
             .env(RUN_VARIABLE, std::process::id().to_string())
             .env(RUN_FOLDER_VARIABLE, env::current_dir().unwrap_or_default())
             .exec();
+        put_back();
 
         let (is_missing, shown) = (error.kind() == ErrorKind::NotFound, program.display());
         let advice = if !is_missing {

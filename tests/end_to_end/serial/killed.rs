@@ -22,6 +22,7 @@ tests![
     a_signal_inside_the_allocator_loses_nothing,
     a_stack_overflow_is_still_an_abort,
     a_forked_child_writes_nothing,
+    exit_handlers_of_any_age_are_in_the_report,
     local_mode_always_saves,
 ];
 
@@ -326,6 +327,19 @@ fn a_forked_child_writes_nothing(test: &Test) {
         ),
         (1, 0, "")
     );
+}
+
+fn exit_handlers_of_any_age_are_in_the_report(test: &Test) {
+    extern "C" fn clean_up() {
+        log_event!("CleanUp", log_flops(5));
+    }
+    let launch = test.program(|| unsafe {
+        libc::atexit(clean_up);
+        flopsheet::init();
+        libc::atexit(clean_up);
+    });
+    let [calls, _, flops] = launch.args(&[SUMMARY]).succeed().figures(MAIN, "CleanUp");
+    assert_eq!((calls, flops), (2.0, 10.0));
 }
 
 fn local_mode_always_saves(test: &Test) {

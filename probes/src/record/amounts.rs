@@ -49,8 +49,9 @@ pub(super) struct Sum {
     real: Solo,
 }
 
-/// In [`Sum::whole`], marks a node that takes no work, so that the inlined addition fails.
-const REFUSES: u64 = u64::MAX;
+/// In [`Sum::whole`], marks a node that takes no work, so that the inlined addition fails. A sum stays
+/// below it.
+const REFUSES: u64 = 1 << 63;
 /// Greater amounts count as infinite, so that no sum over calls and ranks can become so.
 const GREATEST_AMOUNT: f64 = 1e200;
 
@@ -73,8 +74,8 @@ impl Sum {
     pub fn try_add(&self, quantity: Quantity) -> bool {
         let whole = self.whole.get();
         match quantity {
-            Quantity::Whole(amount) => match whole.checked_add(amount) {
-                Some(sum) if sum != REFUSES => self.whole.set(sum),
+            Quantity::Whole(amount) => match whole.wrapping_add(amount) {
+                sum if (sum | amount) < REFUSES => self.whole.set(sum),
                 _ => return false,
             },
             Quantity::Real(_) if whole == REFUSES => return false,

@@ -4,7 +4,7 @@
 use std::alloc::{Layout, alloc_zeroed, handle_alloc_error};
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 
 /// A number with one writer. It compiles to plain loads and stores, with no locked instruction.
 pub(super) struct Solo(AtomicU64);
@@ -187,6 +187,40 @@ impl<T: Sync> Chain<T> {
 
 fn values_from<T>(head: Option<&'static Entry<T>>) -> impl Iterator<Item = &'static T> {
     std::iter::successors(head, |entry| entry.next).map(|entry| &entry.value)
+}
+
+/// Pairs of numbers in a circle, which its one writer may exchange for a larger one.
+pub(super) struct Ring {
+    /// At least `mask + 1` pairs, which are never freed.
+    pairs: AtomicPtr<[Solo; 2]>,
+    mask: AtomicUsize,
+}
+
+impl Ring {
+    /// `size` is a power of two.
+    pub fn new(size: usize) -> Self {
+        let pairs = Box::leak(zeroed_rows(size)).as_mut_ptr();
+        Self { pairs: AtomicPtr::new(pairs), mask: AtomicUsize::new(size - 1) }
+    }
+
+    #[inline(always)]
+    pub fn size(&self) -> u64 {
+        self.mask.load(Relaxed) as u64 + 1
+    }
+
+    #[inline(always)]
+    pub fn slot(&self, number: u64) -> &[Solo; 2] {
+        let at = number as usize & self.mask.load(Acquire);
+        // SAFETY: the pairs are stored before their mask, and only ever become more.
+        unsafe { &*self.pairs.load(Acquire).add(at) }
+    }
+
+    /// Forgets what it holds. `size` is a greater power of two.
+    pub fn grow_to(&self, size: usize) {
+        assert!(size as u64 > self.size());
+        self.pairs.store(Box::leak(zeroed_rows(size)).as_mut_ptr(), Release);
+        self.mask.store(size - 1, Release);
+    }
 }
 
 /// `count` rows of zeros, whose pages stay untouched until they are used.

@@ -62,8 +62,6 @@ group! {
         resident_at_start: Solo,
         /// When its track was opened, or else zero.
         tracked_since: Solo,
-        /// Whether it was begun on the short path of a shared name.
-        is_quick: SoloFlag,
         /// Whether it is a stage that has taken over from another thread's.
         is_away: SoloFlag,
         /// Whether it was moved above calls that began after it.

@@ -10,7 +10,7 @@ use super::cells::{MaybeLink, Solo};
 use super::detail::LaneDetail;
 use super::heap::HeapShare;
 use super::names::{Flag, Kind, MAIN, Name};
-use super::node::{NEEDS_CARE, Nesting, Node};
+use super::node::{IS_SHORT, NEEDS_CARE, Nesting, Node};
 use super::notices::Trouble;
 use super::own::{NodeLink, Own};
 use super::pending::PendingCall;
@@ -18,7 +18,7 @@ use super::role::{GHOST, Role};
 use super::tally::{Directory, Tally};
 use super::threads::helpers::{Head, Helper};
 use super::threads::tracking::{Company, POKED};
-use super::{Measure, Quantity, Site, unpoisoned};
+use super::{Measure, Quantity, Site, meters, unpoisoned};
 
 /// How many call paths a lane holds before it folds them into its tally and starts afresh.
 pub(super) const MOST_PATHS: u64 = 1 << 17;
@@ -42,12 +42,12 @@ impl Tag {
     fn of_event(name: &Name, home: &Name, run: u64) -> Self {
         const ID_BITS: u32 = 17;
         let ids = u64::from(name.id) | u64::from(home.id) << ID_BITS;
-        Self((ids << 1 | 1 | run << (2 * ID_BITS + 1)) % Self::SERIAL)
+        Self((ids << 1 | 1 | run << (2 * ID_BITS + 1)) % IS_SHORT)
     }
 
     #[inline]
     pub(super) fn of(node: &Node) -> Self {
-        Self(node.tag.get() & !NEEDS_CARE)
+        Self(node.tag.get() & !(NEEDS_CARE | IS_SHORT))
     }
 }
 
@@ -156,6 +156,7 @@ impl Own<Lane> {
     /// Makes all nodes spare but the root, and leaves that with no figures.
     pub(super) fn clear_tree(&self) {
         self.generation.add(1);
+        self.helper.premise.set(None);
         // Workers that meet the tree half rebuilt must miss, and wait for the lock.
         self.nodes().for_each(|node| node.place.origin.set(0));
         *unpoisoned(self.ancestry.lock()) = Ancestry::new();
@@ -176,6 +177,28 @@ impl Own<Lane> {
         self.set_current(node);
         let (tag, now) = (Tag(node.tag.get()), now());
         node.figures.timer.open(now);
+        self.moved_at.set(now);
+        Some(tag)
+    }
+
+    /// Pushes a stage that is pushed here often, in a program of one thread.
+    #[inline(always)]
+    pub(super) fn try_push(&self, name: &Name, now: impl FnOnce() -> u64) -> Option<Tag> {
+        let key = name.quick_key();
+        let node = self.current().first_child(key);
+        if node.key.get() != key || self.has_company() {
+            return None;
+        }
+        let (timer, now) = (&node.figures.timer, now());
+        if !meters::is_frequent(timer, now) {
+            return None;
+        }
+        let tag = self.serial_tag();
+        node.tag.set(tag.0);
+        timer.count.add(1);
+        self.set_current(node);
+        name.marks.add_main();
+        timer.open(now);
         self.moved_at.set(now);
         Some(tag)
     }
@@ -201,6 +224,18 @@ impl Own<Lane> {
         let figures = &self.current.get().figures;
         (self.pool_size.get() == 0 || figures.site.get() == site.0)
             && figures.sums[measure as usize].try_add(quantity)
+    }
+
+    /// Adds to a leaf that has been added to here before.
+    #[inline(always)]
+    pub(super) fn try_add_to_leaf(&self, role: Role, name: &Name, quantity: Quantity) -> bool {
+        let key = role.key(name.id);
+        let leaf = self.current().first_child(key);
+        let has_added = leaf.key.get() == key && leaf.figures.sums[0].try_add(quantity);
+        if has_added {
+            leaf.figures.timer.count.add(1);
+        }
+        has_added
     }
 
     /// Begins an event or pushes a stage.
@@ -271,6 +306,7 @@ impl Own<Lane> {
         add_to(&leaf, Measure::Flops, quantity);
     }
 
+    #[inline(always)]
     pub(super) fn serial_tag(&self) -> Tag {
         self.serial.add(1);
         Tag(Tag::SERIAL | self.serial.get())

@@ -147,8 +147,11 @@ fn without_empty_rows(mut table: Table) -> Table {
 
 /// As the probes do it: the inlined path first.
 fn begin(lane: Own<Lane>, name: &'static Name, now: u64) -> Tag {
-    let quick = (name.kind == Kind::Event).then(|| lane.try_begin(name.quick_key(), || now));
-    quick.flatten().unwrap_or_else(|| {
+    let quick = match name.kind {
+        Kind::Event => lane.try_begin(name.quick_key(), || now),
+        _ => lane.try_push(name, || now),
+    };
+    quick.unwrap_or_else(|| {
         lane.make_room(|| now);
         lane.begin(name, || now)
     })

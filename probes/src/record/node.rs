@@ -16,6 +16,8 @@ use super::threads::tracking::Tracks;
 
 /// In [`Node::tag`], makes the inlined end miss.
 pub(super) const NEEDS_CARE: u64 = 1 << 63;
+/// Beside that, says that the short path of a shared name began the call, and may end it.
+pub(super) const IS_SHORT: u64 = 1 << 59;
 
 /// The inlined probes touch only the first two cache lines.
 #[repr(C, align(64))]
@@ -165,10 +167,10 @@ impl Node {
         self.figures.sums[0].refuses()
     }
 
-    /// Makes the inlined end of its open call miss.
+    /// Leaves the end of its open call to the general path.
     #[inline]
     pub fn end_with_care(&self) {
-        self.tag.set(self.tag.get() | NEEDS_CARE);
+        self.tag.set(self.tag.get() & !IS_SHORT | NEEDS_CARE);
     }
 
     /// The stages and events whose work includes this node's, real or ghost, innermost first.

@@ -113,6 +113,15 @@ impl Own<Lane> {
         self.current.0.set(node.shared());
     }
 
+    #[inline(always)]
+    pub fn last_shortcut(self) -> Own<Node> {
+        own(self.helper.last_shortcut.get())
+    }
+
+    pub fn set_last_shortcut(self, shortcut: Own<Node>) {
+        self.helper.last_shortcut.0.set(shortcut.shared());
+    }
+
     /// Takes the next spare node into use, or a new one.
     pub fn take_spare(self) -> Own<Node> {
         let next = &self.last.get().next.0;

@@ -3,6 +3,7 @@
 use super::gate::{self, CLOSED};
 use super::names::{Flag, Kind, MAIN, Name};
 use super::recorder::{self, Recorder};
+use super::role::Role;
 use super::{IS_OFF, Measure, Origin, Quantity, Share, Site, Tag, Wait, child, clock, lanes};
 
 /// What is added to a counter or a class.
@@ -11,6 +12,17 @@ pub enum Leaf {
     Counter,
     Created,
     Destroyed,
+}
+
+impl Leaf {
+    #[inline(always)]
+    pub(super) fn role(self) -> Role {
+        match self {
+            Self::Counter => Role::Counter,
+            Self::Created => Role::Created,
+            Self::Destroyed => Role::Destroyed,
+        }
+    }
 }
 
 /// The name of this kind and text, registered now if it is new.
@@ -49,6 +61,8 @@ pub fn begin_event(name: impl FnOnce() -> &'static Name) -> Tag {
     begin_shared(name)
 }
 
+/// This and its like are cold only so that the inlined path runs straight through.
+#[cold]
 #[inline(never)]
 fn begin_shared(name: &'static Name) -> Tag {
     let lane = lanes::quick();
@@ -59,7 +73,17 @@ fn begin_shared(name: &'static Name) -> Tag {
 /// Pushes a stage. `name` is not called while logging is off.
 #[inline(always)]
 pub fn push_stage(name: impl FnOnce() -> &'static Name) -> Tag {
-    if gate::state() == CLOSED { Tag::NONE } else { begin(name()) }
+    let state = gate::state();
+    if state == CLOSED {
+        return Tag::NONE;
+    }
+    let (name, lane) = (name(), lanes::quick());
+    if lane.epoch.get() == state {
+        if let Some(tag) = lane.try_push(name, clock::quick) {
+            return tag;
+        }
+    }
+    begin(name)
 }
 
 #[inline(always)]
@@ -101,11 +125,13 @@ fn recorder_of_work() -> Option<&'static dyn Recorder> {
     recorder
 }
 
+#[cold]
 #[inline(never)]
 pub(super) fn begin(name: &'static Name) -> Tag {
     recorder_of_work().map_or(Tag::NONE, |recorder| recorder.begin(name))
 }
 
+#[cold]
 #[inline(never)]
 fn end_shared(tag: Tag) {
     let lane = lanes::quick();
@@ -114,11 +140,13 @@ fn end_shared(tag: Tag) {
     }
 }
 
+#[cold]
 #[inline(never)]
 fn end_in_general(tag: Tag) {
     recorder::at_work().inspect(|recorder| recorder.end(tag));
 }
 
+#[cold]
 #[inline(never)]
 fn add_in_general(measure: Measure, whole: u64, real: f64, site: Site) {
     recorder_of_work().inspect(|recorder| recorder.add(measure, Quantity::join(whole, real), site));
@@ -127,7 +155,10 @@ fn add_in_general(measure: Measure, whole: u64, real: f64, site: Site) {
 /// Says whether it was recorded.
 #[inline]
 pub fn add_to_leaf(leaf: Leaf, name: &'static Name, quantity: Quantity) -> bool {
-    recorder_of_work().is_some_and(|recorder| recorder.add_to_leaf(leaf, name, quantity))
+    let lane = lanes::quick();
+    let is_quick = lane.epoch.get() == gate::state() && name.is_active();
+    is_quick && lane.try_add_to_leaf(leaf.role(), name, quantity)
+        || recorder_of_work().is_some_and(|recorder| recorder.add_to_leaf(leaf, name, quantity))
 }
 
 /// What this thread's work would go under now. It reads no clock.

@@ -122,7 +122,6 @@ impl Own<Lane> {
         node.figures.call.repeats.set(0);
         node.figures.call.is_reordered.set(false);
         node.figures.call.is_metered.set(false);
-        node.figures.call.is_quick.set(false);
         node.tag.set(Tag::of(&node).0);
         self.set_current(node.back());
     }

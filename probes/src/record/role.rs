@@ -1,6 +1,6 @@
 //! What a node stands for, and the key by which its parent finds it.
 
-/// A key is `id | role << 20 | GHOST | extra << 32`.
+/// A key is `id | role << 20 | GHOST | extra << 32`, with some bits of the id flipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Root,
@@ -28,8 +28,18 @@ const ROLE_SHIFT: u32 = 20;
 pub(super) const GHOST: u64 = 1 << 24;
 
 impl Role {
+    #[inline(always)]
     pub const fn key(self, id: u32) -> u64 {
-        id as u64 | (self as u64) << ROLE_SHIFT
+        // Each kind of name is numbered from zero, and the lowest bits pick a child's slot.
+        let scatter = match self {
+            Self::Stage => 0xf_ffff,
+            Self::Counter => 0xa_aaaa,
+            Self::Created => 0x5_5555,
+            Self::Destroyed => 0xd_b6db,
+            Self::Member | Self::Task | Self::Fork | Self::Idle => 0x6_db60 | self as u32,
+            _ => 0,
+        };
+        (id ^ scatter) as u64 | (self as u64) << ROLE_SHIFT
     }
 
     #[inline]

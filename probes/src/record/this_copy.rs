@@ -4,7 +4,6 @@ use super::names::{Flag, Kind, Name};
 use super::node::Node;
 use super::probe::Leaf;
 use super::recorder::Recorder;
-use super::role::Role;
 use super::suspended::SuspendedCall;
 use super::{
     Lane, Measure, Origin, Own, Quantity, Share, Site, Tag, Wait, clock,
@@ -35,14 +34,9 @@ impl Recorder for ThisCopy {
     }
 
     fn add_to_leaf(&self, leaf: Leaf, name: &'static Name, quantity: Quantity) -> bool {
-        let role = match leaf {
-            // An object that was counted when it was made is always counted when it goes.
-            Leaf::Destroyed => Role::Destroyed,
-            _ if clock::is_frozen() || !name.is_active() => return false,
-            Leaf::Created => Role::Created,
-            Leaf::Counter => Role::Counter,
-        };
-        with_lane(|lane| lane.add_to_leaf(role, name, quantity)).is_some()
+        // An object that was counted when it was made is always counted when it goes.
+        let counts = matches!(leaf, Leaf::Destroyed) || !clock::is_frozen() && name.is_active();
+        counts && with_lane(|lane| lane.add_to_leaf(leaf.role(), name, quantity)).is_some()
     }
 
     fn context(&self) -> Origin {

@@ -2,13 +2,13 @@
 
 use super::cells::Solo;
 
-/// Added to [`Timer::elapsed`] while a call is open.
-const OPEN: u64 = 1 << 63;
+/// [`Timer::elapsed`] is above this while a call is open, since the clock's readings exceed any length.
+const LEAST_OPEN: u64 = 1 << 62;
 
 #[repr(C)]
 pub(super) struct Timer {
     pub count: Solo,
-    /// Closed: all its ticks. Open: that less `start`, plus `OPEN`. Being one word, it lets another
+    /// Closed: all its ticks. Open: that less `start`, wrapped around. Being one word, it lets another
     /// thread read the time without ever missing the open call or counting it twice.
     elapsed: Solo,
     /// When it was last opened.
@@ -45,14 +45,14 @@ impl Timer {
     #[inline(always)]
     pub fn open(&self, now: u64) {
         self.start.set(now);
-        self.elapsed.add(OPEN.wrapping_sub(now));
+        self.elapsed.add(now.wrapping_neg());
     }
 
     /// Gives the ticks since it was opened. `None` if the clock stepped back, which counts as none.
     #[inline(always)]
     pub fn close(&self, now: u64) -> Option<u64> {
         let start = self.start.get();
-        self.elapsed.add(now.max(start).wrapping_sub(OPEN));
+        self.elapsed.add(now.max(start));
         now.checked_sub(start)
     }
 
@@ -65,7 +65,7 @@ impl Timer {
             ticks.checked_mul(ticks).and_then(|square| square.checked_add(self.squares.get()));
         let Some(squares) = squares else { return false };
         self.squares.set(squares);
-        self.elapsed.add(now.wrapping_sub(OPEN));
+        self.elapsed.add(now);
         self.note_length(ticks);
         true
     }
@@ -110,16 +110,16 @@ impl Timer {
 
     #[inline]
     pub fn is_open(&self) -> bool {
-        self.elapsed.get() >= OPEN / 2
+        self.elapsed.get() >= LEAST_OPEN
     }
 
     /// All its ticks up to `now`, and whether it is open.
     pub fn ticks(&self, now: u64) -> (u64, bool) {
         match self.elapsed.get() {
-            closed @ ..0x4000_0000_0000_0000 => (closed, false),
+            closed @ ..LEAST_OPEN => (closed, false),
             open => {
                 let now = now.max(self.start.get());
-                ((open.wrapping_add(now).wrapping_sub(OPEN) as i64).max(0) as u64, true)
+                ((open.wrapping_add(now) as i64).max(0) as u64, true)
             }
         }
     }

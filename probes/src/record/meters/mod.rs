@@ -16,6 +16,7 @@ pub use ledger::{Ledger, Share};
 use super::clock::{self, Source};
 use super::lane::Lane;
 use super::node::Node;
+use super::timer::Timer;
 use super::{lanes, platform, unpoisoned};
 
 /// What a meter counts.
@@ -51,6 +52,11 @@ impl StageMarks {
             self.0.fetch_or(marks, SeqCst);
         }
     }
+
+    #[inline(always)]
+    pub fn add_main(&self) {
+        self.add(ON_MAIN);
+    }
 }
 
 /// `None` unless a run has meters.
@@ -59,6 +65,13 @@ static LEDGER: Mutex<Option<Ledger>> = Mutex::new(None);
 static LEAST_PERIOD: AtomicU64 = AtomicU64::new(u64::MAX);
 /// Until it has been pushed this often, a stage has no period to go by.
 const FIRST_PUSHES: u64 = 4;
+
+/// Whether a stage that is about to be pushed at `now` comes too often to be read.
+#[inline(always)]
+pub(super) fn is_frequent(stage: &Timer, now: u64) -> bool {
+    stage.count.get() >= FIRST_PUSHES
+        && now.wrapping_sub(stage.start.get()) < LEAST_PERIOD.load(Relaxed)
+}
 
 fn with_ledger<R>(work: impl FnOnce(&mut Option<Ledger>) -> R) -> Option<R> {
     let (mut work, mut result) = (Some(work), None);

@@ -37,7 +37,12 @@ impl Site {
 
     #[inline]
     pub(super) fn of_name(name: &Name) -> Self {
-        Self(Self::OF_NAME | u64::from(name.kind == Kind::Stage) << 48 | u64::from(name.id))
+        Self(Self::of_event(name).0 | u64::from(name.kind == Kind::Stage) << 48)
+    }
+
+    #[inline(always)]
+    pub(super) fn of_event(event: &Name) -> Self {
+        Self(Self::OF_NAME | u64::from(event.id) & ((1 << ORIGIN_BITS) - 1))
     }
 
     /// The key of its shortcut.

@@ -16,6 +16,7 @@ use super::union::{Cover, Track};
 use crate::record::cells::{MaybeLink, Solo};
 use crate::record::names::{Kind, MAIN, Name};
 use crate::record::node::Node;
+use crate::record::own::NodeLink;
 use crate::record::role::Role;
 use crate::record::{Lane, Own, clock, platform, unpoisoned};
 
@@ -53,8 +54,8 @@ pub(in crate::record) struct Helper {
     /// The track that its next outermost frame opens, and the one that is open.
     next_track: MaybeLink<Track>,
     pub track: MaybeLink<Track>,
-    /// Outside a pool, the key of the last event's shortcut. That holds while a word keeps its value.
-    pub last_key: Solo,
+    /// Outside a pool, the last event's shortcut. That holds while a word keeps its value.
+    pub last_shortcut: NodeLink,
     pub premise: MaybeLink<Solo>,
     pub premise_value: Solo,
     /// When it last logged an amount with nothing open.
@@ -75,7 +76,7 @@ impl Helper {
             forked_at: Solo::zero(),
             next_track: MaybeLink::new(),
             track: MaybeLink::new(),
-            last_key: Solo::zero(),
+            last_shortcut: NodeLink::vacant(),
             premise: MaybeLink::new(),
             premise_value: Solo::zero(),
             helped_at: Solo::zero(),
@@ -188,7 +189,7 @@ impl Own<Lane> {
         let shortcut = shortcut();
         self.helper.premise.set(Some(premise));
         self.helper.premise_value.set(value);
-        self.helper.last_key.set(shortcut.key.get());
+        self.set_last_shortcut(shortcut);
         shortcut
     }
 

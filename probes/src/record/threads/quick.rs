@@ -5,7 +5,7 @@
 use super::evidence::Site;
 use super::pool;
 use crate::record::names::Name;
-use crate::record::node::{NEEDS_CARE, Node};
+use crate::record::node::{IS_SHORT, NEEDS_CARE, Node};
 use crate::record::{Lane, Own, Tag, clock};
 
 impl Own<Lane> {
@@ -16,25 +16,24 @@ impl Own<Lane> {
             let shortcut = self.known_shortcut(name)?;
             (parent, helps) = (shortcut.back(), shortcut.place.tracks.own.get());
         }
-        let node = parent.first_child(key);
+        let node = parent.find_child(key)?;
         let (timer, call) = (&node.figures.timer, &node.figures.call);
-        let is_known = node.key.get() == key && timer.count.get() > pool::TELLING_CALLS;
+        let is_known = timer.count.get() > pool::TELLING_CALLS;
         let track = node.place.tracks.own.get().filter(|_| is_known)?;
-        if !self.is_main() && pool::is_watched(self, name) {
+        if pool::is_watched(self, name) && !self.is_main() {
             return None;
         }
         self.company.is_moving.set(1);
         timer.count.add(1);
         self.set_current(node);
-        let tag = Tag::of(&node);
-        node.tag.set(tag.0 | NEEDS_CARE);
-        call.is_quick.set(true);
+        let tag = Tag(node.tag.get());
+        node.tag.set(tag.0 | NEEDS_CARE | IS_SHORT);
         let now = clock::quick();
         timer.open(now);
         call.tracked_since.set(now);
-        track.open(now);
+        track.open_once(now);
         if let Some(helps) = helps {
-            helps.open(now);
+            helps.open_once(now);
             self.helper.track.set(Some(helps));
         }
         self.moved_at.publish(now);
@@ -46,14 +45,15 @@ impl Own<Lane> {
     pub(in crate::record) fn try_end_shared(&self, tag: Tag) -> bool {
         let node = self.current();
         let (timer, call) = (&node.figures.timer, &node.figures.call);
-        let is_plain = Tag::of(&node) == tag && call.is_quick.get() && call.repeats.get() == 0;
-        let Some(track) = node.place.tracks.own.get().filter(|track| is_plain && track.has_room())
-        else {
+        if node.tag.get() != tag.0 | NEEDS_CARE | IS_SHORT {
+            return false;
+        }
+        let Some(track) = node.place.tracks.own.get().filter(|track| track.has_room()) else {
             return false;
         };
         let helps = self.helper.track.get().filter(|_| node.back.get().refuses_work());
         if helps.is_some_and(|helps| !helps.has_room())
-            || !self.is_main() && pool::is_watched(self, node.name())
+            || pool::is_watched(self, node.name()) && !self.is_main()
         {
             return false;
         }
@@ -64,9 +64,8 @@ impl Own<Lane> {
             track.close_with_room(now);
             node.figures.tracked.add(now.wrapping_sub(call.tracked_since.get()));
             call.tracked_since.set(0);
-            call.is_quick.set(false);
             if let Some(helps) = helps {
-                helps.close_with_room(now);
+                helps.close_loosely_with_room(now);
                 self.helper.track.set(None);
             }
             self.moved_at.publish(now);
@@ -80,16 +79,14 @@ impl Own<Lane> {
     /// The shortcut that the general path found last, if it would find the same again.
     #[inline(always)]
     fn known_shortcut(&self, name: &Name) -> Option<Own<Node>> {
-        let main = self.follows.get()?;
+        let helper = &self.helper;
         if self.pool_size.get() == 0 {
-            let shortcut = self.root().first_child(self.helper.last_key.get());
-            let holds = self.helper.premise.get()?.get() == self.helper.premise_value.get();
-            return (holds && shortcut.key.get() == self.helper.last_key.get()).then_some(shortcut);
+            let holds = helper.premise.get()?.get() == helper.premise_value.get();
+            return holds.then(|| self.last_shortcut());
         }
-        let (key, origin) = (Site::of_name(name).key(), main.current.get().known_origin());
-        let shortcut = self.root().first_child(key);
-        self.helper.main_origin.set(origin.0.into());
-        (shortcut.key.get() == key && shortcut.figures.site.get() == pool::stamp(origin))
-            .then_some(shortcut)
+        let origin = self.follows.get()?.current.get().known_origin();
+        let shortcut = self.root().find_child(Site::of_event(name).key())?;
+        helper.main_origin.set(origin.0.into());
+        (shortcut.figures.site.get() == pool::stamp(origin)).then_some(shortcut)
     }
 }

@@ -5,11 +5,11 @@
 //! what the other threads hold, and replaces all that can no longer change by its length.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, TryLockError};
+use std::sync::{Mutex, TryLockError};
 
 use super::bucket;
 use super::origin::{Origin, Scope};
-use crate::record::cells::{Chain, Solo, zeroed_rows};
+use crate::record::cells::{Chain, Ring, Solo};
 use crate::record::names::Name;
 use crate::record::{Lane, clock, epoch, lanes, platform, unpoisoned};
 
@@ -47,20 +47,20 @@ struct Union {
 }
 
 /// One thread's part of a union. Only that thread opens and closes it.
-#[repr(align(64))]
+#[repr(C, align(128))]
 pub(in crate::record) struct Track {
     /// When it was opened. Zero while it is closed.
     since: Solo,
+    /// How often it has been opened again since.
     depth: Solo,
     written: Solo,
     /// Until it has written so many, it need not look at `merged`.
     room_until: Solo,
-    /// How many of those are in the union. Changed under its lock, as is `size`.
-    merged: Solo,
-    /// A position in `rings`.
-    size: Solo,
+    /// It grows only under the union's lock.
+    ring: Ring,
     slack: u64,
-    rings: [OnceLock<Box<[[Solo; 2]]>>; RING_SIZES.len()],
+    /// How many of its intervals are in the union. Changed under that lock.
+    merged: Solo,
     lane: &'static Lane,
     union: &'static Union,
 }
@@ -156,29 +156,27 @@ impl Union {
 impl Track {
     fn new(lane: &'static Lane, union: &'static Union) -> Self {
         let slack = if matches!(union.cover, Cover::Helpers(_)) { HELPERS_SLACK } else { 0 };
-        let [since, depth, written, room_until, merged, size] = [const { Solo::zero() }; 6];
-        let rings = [const { OnceLock::new() }; RING_SIZES.len()];
-        Self { since, depth, written, room_until, merged, size, slack, rings, lane, union }
+        let [since, depth, written, room_until, merged] = [const { Solo::zero() }; 5];
+        let ring = Ring::new(RING_SIZES[0]);
+        Self { since, depth, written, room_until, ring, slack, merged, lane, union }
     }
 
     #[inline]
-    fn ring(&self) -> &[[Solo; 2]] {
-        let size = self.size.get() as usize % RING_SIZES.len();
-        self.rings[size].get_or_init(|| zeroed_rows(RING_SIZES[size]))
+    pub fn open(&self, now: u64) {
+        if self.since.get() == 0 { self.open_once(now) } else { self.depth.add(1) }
     }
 
+    /// As [`open`](Self::open), where it is closed.
     #[inline(always)]
-    pub fn open(&self, now: u64) {
-        if self.depth.get() == 0 {
-            self.since.publish(now);
-        }
-        self.depth.add(1);
+    pub fn open_once(&self, now: u64) {
+        self.since.publish(now);
     }
 
     #[inline]
     pub fn close(&self, now: u64) {
-        self.depth.set(self.depth.get().saturating_sub(1));
-        if let (0, since @ 1..) = (self.depth.get(), self.since.get()) {
+        if let Some(depth) = self.depth.get().checked_sub(1) {
+            self.depth.set(depth);
+        } else if let since @ 1.. = self.since.get() {
             self.add(since, now);
             self.since.publish(0);
         }
@@ -195,45 +193,53 @@ impl Track {
         self.written.get() < self.room_until.get()
     }
 
-    /// As [`close`](Self::close), where it is open once and [has room](Self::has_room).
+    /// As [`close`](Self::close), where it is open once, has no slack and [has room](Self::has_room).
     #[inline(always)]
     pub fn close_with_room(&self, now: u64) {
-        if let Some(ring) = self.rings[self.size.get() as usize % RING_SIZES.len()].get() {
-            self.write(ring, self.since.get(), now);
-        }
-        self.depth.set(0);
+        self.append(self.since.get(), now);
+        self.since.publish(0);
+    }
+
+    /// The same with slack.
+    #[inline(always)]
+    pub fn close_loosely_with_room(&self, now: u64) {
+        self.write(self.since.get(), now);
         self.since.publish(0);
     }
 
     /// Adds an interval that starts no earlier than the last one ended.
     pub fn add(&self, start: u64, end: u64) {
-        self.write(self.ring(), start, end);
+        self.write(start, end);
         if self.has_room() {
             return;
         }
         // From half full on it tries for the lock now and then, so that it seldom has to wait for it.
         let waiting = || self.written.get() - self.merged.acquire();
-        let size = self.ring().len() as u64;
+        let size = self.ring.size();
         if 2 * waiting() >= size {
             self.hand_over(waiting() + 2 >= size, end);
         }
-        let (size, merged) = (self.ring().len() as u64, self.merged.acquire());
+        let (size, merged) = (self.ring.size(), self.merged.acquire());
         let next_try = (merged + size / 2).max(self.written.get() + size / 32);
         self.room_until.set(next_try.min(merged + size - 3));
     }
 
     #[inline(always)]
-    fn write(&self, ring: &[[Solo; 2]], start: u64, end: u64) {
-        let written = self.written.get();
-        let slot = |number: u64| &ring[number as usize & (ring.len() - 1)];
-        if self.slack > 0 {
-            let [_, last_end] = slot(written.wrapping_sub(1));
-            if start.wrapping_sub(last_end.get()) < self.slack {
-                return last_end.publish(end.max(start));
-            }
+    fn write(&self, start: u64, end: u64) {
+        let [_, last_end] = self.ring.slot(self.written.get().wrapping_sub(1));
+        if start.wrapping_sub(last_end.get()) < self.slack {
+            last_end.publish(end.max(start));
+        } else {
+            self.append(start, end);
         }
-        slot(written)[0].set(start);
-        slot(written)[1].set(end);
+    }
+
+    #[inline(always)]
+    fn append(&self, start: u64, end: u64) {
+        let written = self.written.get();
+        let slot = self.ring.slot(written);
+        slot[0].set(start);
+        slot[1].set(end);
         self.written.publish(written + 1);
     }
 
@@ -252,7 +258,9 @@ impl Track {
 
     /// Only while the ring has nothing left to merge.
     fn grow(&self) {
-        let Some(&size) = RING_SIZES.get(self.size.get() as usize + 1) else { return };
+        let Some(size) = RING_SIZES.into_iter().find(|&size| size as u64 > self.ring.size()) else {
+            return;
+        };
         if size > RING_SIZES[1] {
             let rings = &self.lane.company.ring_room;
             if rings.get() + size as u64 > RING_BUDGET {
@@ -260,7 +268,7 @@ impl Track {
             }
             rings.add(size as u64);
         }
-        self.size.add(1);
+        self.ring.grow_to(size);
     }
 
     fn merge_into(&self, covered: &mut Covered) {
@@ -268,9 +276,8 @@ impl Track {
         // With slack, the last interval may have grown since it was merged.
         let first = self.merged.get().saturating_sub((self.slack > 0).into());
         if first < written {
-            let ring = self.ring();
             covered.merge((first..written).map(|number| {
-                let [start, end] = &ring[number as usize & (ring.len() - 1)];
+                let [start, end] = self.ring.slot(number);
                 Interval { start: start.get(), end: end.get() }
             }));
             self.merged.publish(written);

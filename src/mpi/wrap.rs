@@ -80,6 +80,9 @@ pub(crate) use {define_next, interpose};
 /// returns to as `$call_site`. With logging off it is a test and a jump, unless it runs `even when off`.
 macro_rules! wrapper {
     ($name:ident($($arg:ident: $type:ty),*), |$next:ident, $call_site:ident| $body:expr $(, even when $off:ident)?) => {
+        wrapper!($name($($arg: $type),*), |$next, $call_site| $body, inline never $(, even when $off)?);
+    };
+    ($name:ident($($arg:ident: $type:ty),*), |$next:ident, $call_site:ident| $body:expr, inline $inline:ident $(, even when $off:ident)?) => {
         const _: () = {
             use $crate::record::{gate, mpi_call};
             define_next!($name($($arg: $type),*), $next);
@@ -109,13 +112,17 @@ macro_rules! wrapper {
                 #[cfg(not(panic = "unwind"))]
                 type Target = unsafe extern "C" fn($($type,)* f64, f64) -> std::ffi::c_int;
                 let is_off = gate::state() == gate::CLOSED $(&& stringify!($off).is_empty())?;
+                if !is_off && stringify!($inline) == "always" {
+                    // SAFETY: the caller's arguments go on unchanged.
+                    return unsafe { observed($($arg,)* address, stack) };
+                }
                 // With one call, the compiler leaves the arguments on the stack where they are.
                 let target = if is_off { $next() as *const () } else { observed as *const () };
                 // SAFETY: the caller's arguments go on unchanged, and MPI ignores the two registers more.
                 unsafe { std::mem::transmute::<*const (), Target>(target)($($arg,)* address, stack) }
             }
 
-            #[inline(never)]
+            #[inline($inline)]
             unsafe extern "C-unwind" fn observed($($arg: $type,)* address: f64, stack: f64) -> std::ffi::c_int {
                 static FUNCTION: mpi_call::Function = mpi_call::Function::new(stringify!($name));
                 let $call_site = $crate::mpi::callers::Call { function: &FUNCTION, address, stack };
@@ -179,34 +186,28 @@ macro_rules! row {
                 unsafe extern "C-unwind" fn with_care($($arg: $type,)* address: f64, stack: f64) -> Int {
                     let function = &FUNCTION;
                     let site = Call { function, address, stack }.find();
-                    let poller = poller(function, site.1);
                     // SAFETY: as in `interpose`.
-                    let (call, has_found) = unsafe { (|| next()($($arg),*), || $has_found) };
-                    match mpi_call::try_untimed(function, poller) {
-                        Some(untimed) => untimed.run(call, has_found),
-                        #[allow(unused_unsafe)]
-                        // SAFETY: as in `interpose`.
-                        None => mpi_call::poll_with_care(site, poller, || unsafe { $peer }, call, has_found),
+                    #[allow(unused_unsafe)]
+                    unsafe {
+                        let call = || next()($($arg),*);
+                        mpi_call::poll_with_care(site, poller(function, site.1), || $peer, call, || $has_found)
                     }
                 }
                 // Each step has a function of its own, so that it saves no registers for the next.
                 #[inline(never)]
-                unsafe extern "C-unwind" fn watched($($arg: $type,)* address: f64, stack: f64) -> Int {
+                #[allow(improper_ctypes_definitions, reason = "only we call it")]
+                unsafe extern "C-unwind" fn watched($($arg: $type,)* untimed: mpi_call::Untimed) -> Int {
                     // SAFETY: as in `interpose`.
-                    unsafe {
-                        match mpi_call::try_untimed(&FUNCTION, poller(&FUNCTION, address.to_bits())) {
-                            Some(untimed) => untimed.run(|| next()($($arg),*), || $has_found),
-                            None => with_care($($arg,)* address, stack),
-                        }
-                    }
+                    unsafe { untimed.run(|| next()($($arg),*), || $has_found) }
                 }
                 // Only a call straight from the program is known by the address that it returns to.
                 let Call { function, address, stack } = site;
-                match mpi_call::try_only_count(poller(function, address.to_bits())) {
-                    true => next()($($arg),*),
-                    false => watched($($arg,)* address, stack),
+                match mpi_call::try_count(poller(function, address.to_bits())) {
+                    mpi_call::Counted::Only => next()($($arg),*),
+                    mpi_call::Counted::Untimed(untimed) => watched($($arg,)* untimed),
+                    mpi_call::Counted::No => with_care($($arg,)* address, stack),
                 }
-            });
+            }, inline always);
         }
     };
 }

@@ -3,7 +3,7 @@
 //! Nothing here allocates, so that the thread that reads them needs no heap of its own.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 /// Our own reads, or our own writes.
@@ -73,23 +73,7 @@ pub(crate) fn bytes_written() -> Result<Option<u64>, Busy> {
     OWN_WRITES.taken_from("wchar:", 0)
 }
 
-/// The nanoseconds for which a thread was ready to run, but had no core.
-pub(crate) fn run_queue_delay(thread: i32) -> Option<u64> {
-    let mut path = Cursor::new([0; 64]);
-    write!(path, "/proc/self/task/{thread}/schedstat").ok()?;
-    let path = str::from_utf8(&path.get_ref()[..path.position() as usize]).ok()?;
-    // A kernel that keeps no such figures gives zeros, for the times that the thread has run too.
-    number_in(path, |text| text.split(' ').nth(1).filter(|_| !text.trim_end().ends_with(" 0")))
-}
-
-/// The calling thread's id in `/proc`, or zero.
-pub(crate) fn thread_id() -> i32 {
-    // `gettid` may be of another namespace than `/proc` is.
-    let link = std::fs::read_link("/proc/thread-self").unwrap_or_default();
-    link.file_name().and_then(|id| id.to_str()?.parse().ok()).unwrap_or(0)
-}
-
-fn number_in(path: &str, pick: impl Fn(&str) -> Option<&str>) -> Option<u64> {
+pub(super) fn number_in(path: &str, pick: impl Fn(&str) -> Option<&str>) -> Option<u64> {
     let mut text = [0; 256];
     let length = OwnFile(File::open(path).ok()?).read(&mut text).ok()?;
     pick(str::from_utf8(&text[..length]).ok()?)?.trim().parse().ok()

@@ -32,11 +32,16 @@ pub fn cpu_model() -> String {
     proc_field("/proc/cpuinfo", "model name").unwrap_or_else(|| std::env::consts::ARCH.to_owned())
 }
 
-pub(crate) fn thread_cpu_time() -> Duration {
+/// Zero for a clock that is gone.
+pub(super) fn time_on(clock: libc::clockid_t) -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the call only fills the time.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
+    unsafe { libc::clock_gettime(clock, &raw mut time) };
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
+pub(crate) fn thread_cpu_time() -> Duration {
+    time_on(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
 fn usage() -> libc::rusage {
@@ -124,10 +129,7 @@ fn read_resident(page_counts: &File) -> Option<u64> {
 
 /// A clock that NTP does not steer.
 pub(crate) fn unadjusted_time() -> Duration {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call only fills `time`.
-    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &raw mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    time_on(libc::CLOCK_MONOTONIC_RAW)
 }
 
 /// Whether only the calling thread still runs, where it is not the main one. Opens no file.

@@ -7,6 +7,7 @@ pub(crate) mod family;
 mod files;
 pub(crate) mod launcher;
 pub(crate) mod machine;
+pub(crate) mod main_thread;
 mod masks;
 #[cfg(redirects)]
 pub(crate) mod spare_stack;
@@ -24,7 +25,7 @@ pub(crate) use masks::{Mask, without_signals};
 #[cfg(wraps_mpi)]
 pub(crate) use streams::write_descriptor;
 pub(crate) use streams::{Stream, flush_c_output, flush_programs_output, say, use_own_descriptors};
-pub(crate) use threads::BareThread;
+pub(crate) use threads::{BareThread, with_own_descriptors};
 
 /// Runs `f`, and leaves this thread's `errno` as it was. Safe in a signal handler.
 #[cfg(target_os = "linux")]

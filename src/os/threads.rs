@@ -5,6 +5,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Mutex;
 use std::{io, mem, ptr};
 
 /// The program's exit handlers may run on one, so it is of the usual size.
@@ -29,7 +30,7 @@ impl BareThread {
 
     /// As [`run`](Self::run), for a probe. Where all cores are busy, the one that this thread is about
     /// to leave is free milliseconds before any other.
-    pub fn run_on_this_core<F: Fn() + Sync>(work: &F) {
+    fn run_on_this_core<F: Fn() + Sync>(work: &F) {
         unsafe extern "C" {
             fn pthread_setcancelstate(state: c_int, before: *mut c_int) -> c_int;
         }
@@ -85,4 +86,18 @@ impl BareThread {
         // SAFETY: it has been neither joined nor detached.
         unsafe { libc::pthread_join(self.0, ptr::null_mut()) };
     }
+}
+
+/// Runs `read`, which opens files in `/proc`, for a probe. A file that the program's own thread opened
+/// would take a number that the program may count on.
+pub(crate) fn with_own_descriptors<R: Send>(read: impl Fn() -> R + Sync) -> Option<R> {
+    let result = Mutex::new(None);
+    if cfg!(target_os = "linux") {
+        BareThread::run_on_this_core(&|| {
+            if let (true, Ok(mut result)) = (super::use_own_descriptors(), result.lock()) {
+                *result = Some(read());
+            }
+        });
+    }
+    result.into_inner().ok()?
 }

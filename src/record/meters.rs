@@ -2,14 +2,11 @@
 //!
 //! A further one needs its definition in the report, and a line in [`METERS`].
 
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
-
 use flopsheet_probes::record::meters::{self, Ledger, MeterKind, Reading, Share};
 use flopsheet_probes::record::names::Name;
 
 use crate::os::counts::{self, Busy};
-use crate::os::{self, BareThread};
+use crate::os::{self, main_thread};
 use crate::report::{Metric, Metrics};
 
 struct Meter {
@@ -23,7 +20,7 @@ const METERS: [Meter; 3] = [
     Meter {
         metric: Metric::CoreWait,
         kind: MeterKind::MainThreadTime,
-        read: || Ok(counts::run_queue_delay(MAIN_THREAD.load(Relaxed))),
+        read: || Ok(main_thread::run_queue_delay()),
     },
     Meter { metric: Metric::BytesRead, kind: MeterKind::ProcessAmount, read: counts::bytes_read },
     Meter {
@@ -36,23 +33,10 @@ const METERS: [Meter; 3] = [
 /// A figure is unknown if it may be wrong by more than this share: of itself, or for a time, of its row's.
 const MOST_DOUBT: f64 = 0.02;
 
-static MAIN_THREAD: AtomicI32 = AtomicI32::new(0);
-
-pub(super) fn note_main_thread() {
-    MAIN_THREAD.store(counts::thread_id(), Relaxed);
-}
-
-/// A file that the program's own thread opened would take a number that the program may count on.
 pub(super) fn read(readings: &mut Vec<Reading>) -> bool {
-    let counts = Mutex::new(None);
-    if cfg!(target_os = "linux") {
-        BareThread::run_on_this_core(&|| {
-            if let (true, Ok(mut counts)) = (os::use_own_descriptors(), counts.lock()) {
-                *counts = Some(METERS.map(|meter| (meter.read)()));
-            }
-        });
-    }
-    let Ok(Some(counts)) = counts.into_inner() else { return false };
+    let Some(counts) = os::with_own_descriptors(|| METERS.map(|meter| (meter.read)())) else {
+        return false;
+    };
     let reading = |(meter, count): (Meter, Result<_, Busy>)| {
         Some(Reading { kind: meter.kind, count: count.ok()? })
     };

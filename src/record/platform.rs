@@ -8,7 +8,7 @@ use flopsheet_probes::record::lanes;
 use flopsheet_probes::record::platform::Platform;
 use once_cell::sync::OnceCell;
 
-use crate::os;
+use crate::os::{self, main_thread};
 
 pub(super) static PLATFORM: Platform = Platform {
     without_signals: |work| {
@@ -23,6 +23,7 @@ pub(super) static PLATFORM: Platform = Platform {
     watch_thread,
     pool_size: super::pool::size,
     has_waiting_tasks: super::pool::has_waiting_tasks,
+    does_main_go_on: main_thread::goes_on,
     read_meters: super::meters::read,
 };
 

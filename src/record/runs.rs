@@ -5,8 +5,8 @@ use std::time::Duration;
 use flopsheet_probes::record::clock::Source;
 use flopsheet_probes::record::{self, Detail, runs};
 
+use super::notices;
 use super::platform::{PLATFORM, best_clock};
-use super::{meters, notices};
 
 /// What is fixed for a run.
 pub(crate) struct Setup {
@@ -20,7 +20,7 @@ pub(crate) struct Setup {
 /// See [`runs::start`].
 pub(crate) fn start(setup: Setup) {
     record::platform::set(&PLATFORM);
-    meters::note_main_thread();
+    crate::os::main_thread::note();
     runs::start(setup.clock.map_or_else(best_clock, Source::Custom), setup.detail, setup.mpi_calls);
 }
 

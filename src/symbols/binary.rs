@@ -74,14 +74,17 @@ fn debug_file(path: &Path, own: &Mmap) -> Option<Mmap> {
 #[cfg(redirects)]
 pub(crate) fn functions_in_program(wanted: &[std::ffi::CString]) -> Option<Vec<u64>> {
     let file = map(maps::PROGRAM.as_ref(), None)?;
-    let (symbols, names) = parse(&file)?.symbol_table().ok()??;
+    let elf = parse(&file)?;
+    let headers = elf.section_headers()?;
+    let table = headers.iter().find(|section| section.sh_type == abi::SHT_SYMTAB)?;
+    let (names, _) = elf.section_data(&headers.get(table.sh_link as usize).ok()?).ok()?;
+    // Every start pays for this, and a search of the names is far quicker than a walk of the symbols.
+    memchr::memmem::find(names, wanted.first()?.as_bytes_with_nul())?;
     let mut addresses = vec![None; wanted.len()];
-    for symbol in symbols
-        .iter()
-        .filter(|symbol| symbol.st_symtype() == abi::STT_FUNC && !symbol.is_undefined())
-    {
-        let name = names.get_raw(symbol.st_name as usize).ok()?;
-        if let Some(at) = wanted.iter().position(|wanted| wanted.as_bytes() == name) {
+    for symbol in elf.symbol_table().ok()??.0.iter().filter(|symbol| !symbol.is_undefined()) {
+        let name = names.get(symbol.st_name as usize..)?;
+        let is_it = |wanted: &std::ffi::CString| name.starts_with(wanted.as_bytes_with_nul());
+        if let Some(at) = wanted.iter().position(is_it) {
             addresses[at] = Some(symbol.st_value);
         }
     }

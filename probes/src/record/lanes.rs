@@ -11,7 +11,7 @@ use super::epoch::{self, Epoch};
 use super::{Detail, Lane, Own, clock, gate, platform, unpoisoned};
 
 /// Held by a thread that has not logged yet.
-static UNASSIGNED: Lane = Lane::vacant();
+pub(super) static UNASSIGNED: Lane = Lane::vacant();
 /// Held while the profiler itself runs, so that its allocations and MPI calls are not counted, and
 /// a probe in an allocator or a signal handler can't meet a lane that is half changed.
 static BUSY: Lane = Lane::vacant();

@@ -168,7 +168,8 @@ impl Name {
     /// Whether neither it nor its class is switched off or excluded.
     #[inline]
     pub fn is_active(&self) -> bool {
-        let is_on = |name: &Name| name.flags.load(Relaxed) & (Flag::Off as u8 | Flag::Excluded as u8) == 0;
+        let is_on =
+            |name: &Name| name.flags.load(Relaxed) & (Flag::Off as u8 | Flag::Excluded as u8) == 0;
         is_on(self) && self.class.get().is_none_or(is_on)
     }
 

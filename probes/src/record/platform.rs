@@ -23,6 +23,9 @@ pub struct Platform {
     pub pool_size: fn() -> u32,
     /// Whether this worker has made tasks that have not been taken yet.
     pub has_waiting_tasks: fn() -> bool,
+    /// Whether the main thread goes on with something else while this worker waits. If so it is not
+    /// waiting for this worker's task. It may be missed, and more seldom if asked to be `thorough`.
+    pub does_main_go_on: fn(thorough: bool) -> bool,
     /// Adds a reading of each meter, always in the same order, and says whether it could just now.
     /// Signals are held back.
     pub read_meters: fn(&mut Vec<Reading>) -> bool,
@@ -38,6 +41,7 @@ static BARE: Platform = Platform {
     watch_thread: || {},
     pool_size: || 0,
     has_waiting_tasks: || false,
+    does_main_go_on: |_| false,
     read_meters: |_| false,
 };
 

@@ -52,10 +52,6 @@ pub struct RankTimes {
     pub compute: Ranking,
     /// Outside MPI, and in no event inside the row.
     pub own_compute: Ranking,
-    /// Inside MPI, MPI-IO included.
-    pub mpi: Ranking,
-    /// In MPI-IO.
-    pub io: Ranking,
 }
 
 /// The job's ranks, cut into at most [`Blocks::MOST`] runs of nearly equal length. A job with no

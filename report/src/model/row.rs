@@ -224,7 +224,7 @@ impl<'a> Row<'a> {
         Some(TimeSplit { compute, ..self.report.split_calls(own) })
     }
 
-    /// The ranks with the most and the least time outside MPI and inside it.
+    /// The ranks with the most and the least time outside MPI.
     pub fn by_rank(self) -> Option<&'a RankTimes> {
         field!(self.by_rank).as_ref()
     }

@@ -30,35 +30,30 @@ pub(super) fn name_rank(profile: &mut Profile<Stat>, rank: u32) {
         let owner = key(caller.map_or(at, |parent| parent as usize));
         self_times.entry(owner).or_default()[usize::from(is_worker)] += call.self_time.sum;
     }
-    let seconds =
-        |uses: &[ClassUse], part: fn(&ClassUse) -> f64| uses.iter().map(part).sum::<f64>();
-    let io = |used: &ClassUse| if used.class.purpose.is_io() { used.time } else { 0.0 };
-    let times = |work: &Work<Stat>, own: f64, io: f64| {
+    let times = |work: &Work<Stat>, own: f64| {
         let compute = (work.time.sum - work.mpi_time.sum).max(0.0);
         Some(RankTimes {
             compute: Ranking::of(rank, compute),
             own_compute: Ranking::of(rank, own.max(0.0).min(compute)),
-            mpi: Ranking::of(rank, work.mpi_time.sum),
-            io: Ranking::of(rank, io),
         })
     };
 
     let own = |stage: &str, event: Option<&str>, uses: &[ClassUse]| {
         let [main, others] = self_times.get(&(stage, event)).copied().unwrap_or_default();
-        let in_mpi = seconds(uses, |used| used.own_time);
+        let in_mpi: f64 = uses.iter().map(|used| used.own_time).sum();
         (if main > 0.0 { main } else { others }) - in_mpi
     };
-    let (mut all_own, mut all_io) = (0.0, 0.0);
+    let mut all_own = 0.0;
     for stage in stages {
         for event in &mut stage.events {
-            let own = own(&stage.name, Some(&event.name), &event.mpi_calls);
-            event.by_rank = times(&event.work, own, seconds(&event.mpi_calls, io));
+            event.by_rank =
+                times(&event.work, own(&stage.name, Some(&event.name), &event.mpi_calls));
         }
-        let (own, io) = (own(&stage.name, None, &stage.mpi_calls), seconds(&stage.mpi_calls, io));
-        stage.by_rank = times(&stage.work, own, io);
-        (all_own, all_io) = (all_own + own.max(0.0), all_io + io);
+        let own = own(&stage.name, None, &stage.mpi_calls);
+        stage.by_rank = times(&stage.work, own);
+        all_own += own.max(0.0);
     }
-    totals.by_rank = times(&totals.work, all_own, all_io);
+    totals.by_rank = times(&totals.work, all_own);
 }
 
 impl Merge for Ranking {
@@ -84,7 +79,7 @@ impl Merge for Option<RankTimes> {
     fn merge(&mut self, other: &Self) {
         match (self.as_mut(), other) {
             (Some(ours), Some(theirs)) => {
-                super::rows::merge_fields!(RankTimes, ours, theirs; compute, own_compute, mpi, io);
+                super::rows::merge_fields!(RankTimes, ours, theirs; compute, own_compute);
             }
             (None, _) => self.clone_from(other),
             (_, None) => {}

@@ -386,11 +386,12 @@ pub const SECTIONS: &[Section] = &[
         // Calls that are all alike take the table's time over its count.
         notable: |row| {
             let times_mean = |factor: f64| row.get(MeanCall).map(|mean| factor * mean);
-            let varies = row.get(CallDeviation) > times_mean(0.25)
-                || row.get(LongestCall) > times_mean(10.0);
+            let varies = || {
+                row.get(CallDeviation) > times_mean(0.25) || row.get(LongestCall) > times_mean(10.0)
+            };
             !row.is_mpi_function()
                 && reaches(row, Time, 0.01)
-                && (varies || row.get(Bandwidth).is_some())
+                && (varies() || row.get(Bandwidth).is_some())
         },
     },
     Section {

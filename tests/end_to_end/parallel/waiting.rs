@@ -60,7 +60,7 @@ fn a_late_rank_shows_as_waiting_in_any_call(test: &Test) {
             assert!((split.waiting / mean - 1.0).abs() < 0.1, "{row:?}: {split:?}, not {mean}");
             assert_eq!((split.unsplit, row.own_split().unwrap().waiting), (0.0, split.waiting));
             let times = row.by_rank().unwrap();
-            assert_eq!([&times.own_compute, &times.mpi].map(|time| time.greatest[0].rank), [0, 1]);
+            assert_eq!([times.own_compute.greatest[0].rank, times.compute.least.rank], [0, 1]);
         }
         assert_eq!(report.whole().by_rank().unwrap().compute.greatest[0].rank, 0);
     });

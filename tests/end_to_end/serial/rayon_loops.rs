@@ -1,7 +1,8 @@
 //! Ordinary programs with rayon or plain threads. Work is sleep, and each time is compared with what
 //! the program itself measured.
 
-use std::sync::{Barrier, Mutex};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -23,6 +24,9 @@ tests![
     a_lopsided_loop_keeps_fewer_threads_busy,
     one_kernel_in_and_outside_a_task_s_event_is_told_apart,
     loops_inside_tasks_work_for_those_tasks,
+    work_that_the_main_thread_does_not_wait_for_is_exact_or_marked,
+    a_task_that_a_waiting_worker_steals_is_exact_or_marked,
+    a_helper_that_both_halves_of_a_join_call_is_exact_or_marked,
     a_started_thread_may_drive_the_pool,
     threads_work_for_the_call_that_started_them,
     every_kind_of_loop_carries_its_context,
@@ -337,6 +341,93 @@ fn loops_inside_tasks_work_for_those_tasks(test: &Test) {
             assert_eq!(certain(&report, stage, "Step"), [1.0, 90.0], "{stage}");
             assert_exact_or_marked(&report, stage, "Patch", [3.0, 90.0]);
         }
+    });
+}
+
+fn join(first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    if is_ours() {
+        flopsheet::rayon::join(first, second)
+    } else {
+        rayon::join(first, second)
+    };
+}
+
+/// Waits as `pause` does, and so for no lock.
+fn wait_for(flag: &AtomicBool, pause: fn()) {
+    while !flag.load(SeqCst) {
+        pause();
+    }
+}
+
+fn work_that_the_main_thread_does_not_wait_for_is_exact_or_marked(test: &Test) {
+    with_both(test, || {
+        let beside = |name, pause: fn(), log: fn()| {
+            let flags = Arc::new([const { AtomicBool::new(false) }; 2]);
+            let task = {
+                let flags = flags.clone();
+                move || {
+                    wait_for(&flags[0], || sleep(1));
+                    (0..40).for_each(|_| (sleep(1), log()).1);
+                    flags[1].store(true, SeqCst);
+                }
+            };
+            if is_ours() {
+                flopsheet::rayon::spawn(task)
+            } else {
+                rayon::spawn(task)
+            }
+            log_event!(name);
+            log_flops(7);
+            flags[0].store(true, SeqCst);
+            wait_for(&flags[1], pause);
+        };
+        beside("Computes", std::hint::spin_loop, || log_flops(1000));
+        beside("Sleeps", || sleep(100), || log_flops(1000));
+        beside("Beside an event", || sleep(100), || log_event!("Write", log_flops(1000)));
+        log_event!("Awaits", tasks(400, |_| log_flops(1)));
+        let report = flopsheet::finalize().unwrap();
+        for event in ["Computes", "Sleeps", "Beside an event"] {
+            assert_exact_or_marked(&report, MAIN, event, [1.0, 7.0]);
+        }
+        assert_eq!(certain(&report, MAIN, "Write"), [40.0, 40_000.0]);
+        assert_eq!(certain(&report, MAIN, "Awaits"), [1.0, 400.0]);
+    });
+}
+
+fn a_task_that_a_waiting_worker_steals_is_exact_or_marked(test: &Test) {
+    with_both(test, || {
+        // Solid's worker waits for two long tasks, and only then does Fluid fork.
+        let (all, is_waiting) = (Barrier::new(3), AtomicBool::new(false));
+        let solid = || {
+            log_event!("Solid");
+            let own = thread::current().id();
+            tasks(3, |_| {
+                all.wait();
+                let is_own = thread::current().id() == own;
+                (0..if is_own { 1 } else { 50 }).for_each(|_| (sleep(2), log_flops(1)).1);
+                is_waiting.fetch_or(is_own, SeqCst);
+            });
+        };
+        let fluid = || {
+            log_event!("Fluid");
+            wait_for(&is_waiting, || sleep(1));
+            tasks(20, |_| work(2, 1000));
+        };
+        join(fluid, solid);
+        let report = flopsheet::finalize().unwrap();
+        assert_exact_or_marked(&report, MAIN, "Solid", [1.0, 101.0]);
+        assert_exact_or_marked(&report, MAIN, "Fluid", [1.0, 20_000.0]);
+    });
+}
+
+fn a_helper_that_both_halves_of_a_join_call_is_exact_or_marked(test: &Test) {
+    with_both(test, || {
+        let helper = |calls| (0..calls).for_each(|_| work(1, 1));
+        join(|| helper(60), || log_event!("Second", helper(10)));
+        join(|| log_event!("First", helper(10)), || helper(60));
+        let report = flopsheet::finalize().unwrap();
+        assert_exact_or_marked(&report, MAIN, "Second", [1.0, 10.0]);
+        assert_exact_or_marked(&report, MAIN, "First", [1.0, 10.0]);
     });
 }
 

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed, Ordering::SeqCst};
 
 use book::{Entry, Like};
-pub use poll::{Poller, poll_with_care, try_only_count, try_untimed};
+pub use poll::{Counted, Poller, Untimed, poll_with_care, try_count};
 pub use sent::{OUTSIDER, all_sent};
 
 use super::names::{Flag, Kind, Name};
@@ -40,11 +40,12 @@ pub const START: &str = "MPI_Init";
 /// An MPI function.
 pub struct Function {
     pub(super) name: &'static str,
+    last_poll: poll::Last,
 }
 
 impl Function {
     pub const fn new(name: &'static str) -> Self {
-        Self { name }
+        Self { name, last_poll: poll::Last::new() }
     }
 }
 
@@ -97,16 +98,18 @@ pub fn observe<E: FnOnce() -> Effect>(
     lane.call.site.set(site);
     lane.call.begin(&function.name, peer, start);
     let code = guarded(call);
-    let is_quick = is_quick && gate::state() == lane.epoch.get();
-    let end = if is_quick { clock::quick() } else { now() };
+    // What comes before the clock is read runs while the processor waits for that.
     let effect = if code == 0 { effect() } else { Effect::default() };
-    lane.call.end();
-    lane.call.calls.add(1);
+    let (node, like) = (lane.current.get(), Like { function, site, class: effect.class });
+    let is_quick = is_quick && gate::state() == lane.epoch.get();
+    let entry = lane.find_entry(node, like).filter(|_| is_quick);
     if let Some(to) = effect.to {
         lane.call.sent.add(to, effect.message_bytes);
     }
-    let (node, like) = (lane.current.get(), Like { function, site, class: effect.class });
-    match lane.find_entry(node, like).filter(|_| is_quick) {
+    let end = if is_quick { clock::quick() } else { now() };
+    lane.call.end();
+    lane.call.calls.add(1);
+    match entry {
         Some(entry) => entry.add(node, clock::span(start, end), effect),
         None => {
             let amounts = [effect.messages, effect.message_bytes, effect.reductions, effect.bytes];

@@ -6,13 +6,15 @@ use std::ptr;
 
 use super::book::{Entry, Like, NO_ENTRY};
 use super::{Function, POLL, PackedPeer, guarded, now, prepare};
-use crate::record::cells::{Link, MaybeLink, Solo};
+use crate::record::cells::{Link, Solo};
 use crate::record::pending::UNTIMED;
-use crate::record::{Lane, Own, clock, gate, lanes};
+use crate::record::{Lane, clock, gate, lanes};
 
 /// One poll in so many is always timed. It is prime, so that it falls in step with no short loop.
 const STRIDE: u64 = 251;
-/// One more is timed for each ten microseconds that pass, and so many of those can be saved up.
+/// One more is timed each time that so many times ten microseconds pass.
+const PRICE: u64 = 4;
+/// So many of those can be saved up.
 const MOST_SAVED: u64 = 2000;
 
 /// So many polls in a row, with next to nothing between them, are taken for a loop that only waits.
@@ -23,7 +25,7 @@ const LEAST_SPIN: u64 = 8 * STRIDE;
 pub(in crate::record) struct Polling {
     /// With `stamp`, what the entry is known by among the [`RECENT`].
     poller: Solo,
-    lane: MaybeLink<Lane>,
+    lane: Link<Lane>,
     stamp: Solo,
     /// While the entry has fewer calls than this, a poll is not timed.
     untimed_until: Solo,
@@ -56,22 +58,33 @@ pub(in crate::record) struct Polling {
 /// for finding a thread-local as for all the rest.
 static RECENT: [Link<Entry>; 256] = [const { Link::new(&NO_ENTRY) }; 256];
 
-/// A function that polls, where it is called from, and on which thread, in one word.
+/// The entry and the lane of a function's latest timed poll. MPI's locks wait for every load before
+/// them, so the usual look-up must be no long chain.
+pub(super) struct Last(Link<Entry>, Link<Lane>);
+
+impl Last {
+    pub const fn new() -> Self {
+        Self(Link::new(&NO_ENTRY), Link::new(&lanes::UNASSIGNED))
+    }
+}
+
+/// A function that polls, and one word for that, where it is called from, and on which thread.
 #[derive(Clone, Copy)]
-pub struct Poller(u64);
+pub struct Poller(&'static Function, u64);
 
 impl Poller {
     /// `thread` is any number that no other running thread has.
     #[inline(always)]
     pub fn new(function: &'static Function, site: u64, thread: u64) -> Self {
-        let word =
-            site.wrapping_add(ptr::from_ref(function).addr() as u64) ^ thread.rotate_left(32);
-        Self(word.wrapping_mul(0x9e37_79b9_7f4a_7c15))
+        Self(
+            function,
+            site ^ (ptr::from_ref(function).addr() as u64).wrapping_add(thread).rotate_left(32),
+        )
     }
 
     #[inline(always)]
     fn recent(self) -> &'static Link<Entry> {
-        &RECENT[(self.0 >> 56) as usize]
+        &RECENT[(self.1.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize]
     }
 }
 
@@ -79,7 +92,7 @@ impl Polling {
     pub const fn new() -> Self {
         Self {
             poller: Solo::zero(),
-            lane: MaybeLink::new(),
+            lane: Link::new(&lanes::UNASSIGNED),
             stamp: Solo::zero(),
             untimed_until: Solo::zero(),
             unwatched_until: Solo::zero(),
@@ -111,61 +124,49 @@ impl Polling {
     }
 }
 
-/// A poll that is counted and not timed.
-pub struct Untimed(&'static Lane, &'static Entry);
+/// A poll that is counted and not timed, but whose result is looked at.
+#[repr(transparent)]
+pub struct Untimed(&'static Entry);
 
+/// What is left to do for a poll.
+pub enum Counted {
+    /// Nothing, so the wrapper can jump to MPI.
+    Only,
+    Untimed(Untimed),
+    /// It needs [`poll_with_care`].
+    No,
+}
+
+/// Counts a poll that need not be timed, if it is like the last from its place.
 #[inline(always)]
-fn known(poller: Poller) -> Option<(&'static Lane, &'static Entry)> {
-    let entry = poller.recent().get();
-    let lane = entry.polling.lane.get()?;
-    let is_known = entry.polling.poller.get() == poller.0
-        && gate::state() == lane.epoch.get()
+pub fn try_count(poller: Poller) -> Counted {
+    let Last(entry, lane) = &poller.0.last_poll;
+    let (mut entry, mut lane) = (entry.get(), lane.get());
+    if entry.polling.poller.get() != poller.1 {
+        entry = poller.recent().get();
+        lane = entry.polling.lane.get();
+        if entry.polling.poller.get() != poller.1 {
+            return Counted::No;
+        }
+    }
+    // No other lane has the entry's stamp.
+    let is_known = gate::state() == lane.epoch.get()
         && entry.polling.stamp.get() == lane.stamp(lane.current.get())
         && lane.call.function.get().is_none();
-    is_known.then_some((lane, entry))
-}
-
-/// Counts a poll and says so, if nothing need be done after it. The wrapper can then jump to MPI.
-#[inline(always)]
-pub fn try_only_count(poller: Poller) -> bool {
-    let Some((_, entry)) = known(poller) else { return false };
-    let calls = entry.calls.get();
-    let is_counted = calls < entry.polling.unwatched_until.get();
-    if is_counted {
-        entry.calls.set(calls + 1);
-    }
-    is_counted
-}
-
-/// Counts a poll, unless it needs [`poll_with_care`].
-#[inline(always)]
-pub fn try_untimed(function: &'static Function, poller: Poller) -> Option<Untimed> {
-    known(poller).and_then(|(lane, entry)| untimed(lane, entry, function))
-}
-
-#[inline(always)]
-fn untimed(
-    lane: &'static Lane,
-    entry: &'static Entry,
-    function: &'static Function,
-) -> Option<Untimed> {
-    let calls = entry.calls.get();
-    (calls < entry.polling.untimed_until.get()).then(|| {
-        entry.calls.set(calls + 1);
-        lane.call.start.set(UNTIMED);
-        lane.call.function.set(Some(&function.name));
-        Untimed(lane, entry)
-    })
+    if is_known { entry.count_poll() } else { Counted::No }
 }
 
 impl Untimed {
     /// Makes the call. If that succeeds, `has_found` says whether what it asked for has come.
     #[inline(always)]
     pub fn run(self, call: impl FnOnce() -> c_int, has_found: impl FnOnce() -> bool) -> c_int {
+        let (entry, pending) = (self.0, &self.0.polling.lane.get().call);
+        pending.start.set(UNTIMED);
+        pending.function.set(Some(&entry.function.get().name));
         let code = guarded(call);
-        self.0.call.end();
-        if code == 0 && has_found() && self.1.polling.streak_ticks.get() > 0 {
-            self.1.end_streak();
+        pending.end();
+        if code == 0 && has_found() && entry.polling.streak_ticks.get() > 0 {
+            entry.end_streak();
             return 0;
         }
         code
@@ -183,9 +184,9 @@ pub fn poll_with_care(
 ) -> c_int {
     let like = Like { function, site, class: POLL };
     let lane = match plan(like, poller) {
-        Plan::Unobserved => return call(),
-        Plan::Untimed(untimed) => return untimed.run(call, has_found),
-        Plan::Timed(lane) => lane,
+        None | Some((_, Counted::Only)) => return call(),
+        Some((_, Counted::Untimed(untimed))) => return untimed.run(call, has_found),
+        Some((lane, Counted::No)) => lane,
     };
     let peer = peer();
     lane.call.poll_peer.set(peer.0);
@@ -199,25 +200,23 @@ pub fn poll_with_care(
     code
 }
 
-enum Plan {
-    Unobserved,
-    Untimed(Untimed),
-    Timed(Own<Lane>),
-}
-
-fn plan(like: Like, poller: Poller) -> Plan {
-    if lanes::is_in_mpi() {
-        return Plan::Unobserved;
+/// `None` for a poll that is not recorded.
+fn plan(like: Like, poller: Poller) -> Option<(&'static Lane, Counted)> {
+    if let counted @ (Counted::Only | Counted::Untimed(_)) = try_count(poller) {
+        return Some((lanes::quick().shared(), counted));
+    } else if lanes::is_in_mpi() {
+        return None;
     }
-    let plan = |lane: Own<Lane>| {
+    prepare(|lane| {
         let (node, entry) = lane.entry_here(like);
-        entry.polling.lane.set(Some(lane.shared()));
-        entry.polling.poller.set(poller.0);
+        entry.polling.lane.set(lane.shared());
+        entry.polling.poller.set(poller.1);
         entry.polling.stamp.set(lane.stamp(node));
         poller.recent().set(entry);
-        untimed(lane.shared(), entry, like.function).map_or(Plan::Timed(lane), Plan::Untimed)
-    };
-    prepare(plan).unwrap_or(Plan::Unobserved)
+        poller.0.last_poll.0.set(entry);
+        poller.0.last_poll.1.set(lane.shared());
+        (lane.shared(), entry.count_poll())
+    })
 }
 
 /// `before` and `start` were read one after the other, which shows what a reading costs.
@@ -271,15 +270,30 @@ fn record_timed(like: Like, [before, start, end]: [u64; 3], has_found: bool) {
         }
         polling.last_end.set(end);
 
-        let saved = polling.saved.get().saturating_add(between + ticks).min(MOST_SAVED * unit);
-        polling.saved.set(saved.checked_sub(unit).unwrap_or(saved));
-        polling.untimed_until.set(if saved < unit { entry.calls.get() + STRIDE - 1 } else { 0 });
+        let price = PRICE * unit;
+        let saved = polling.saved.get().saturating_add(between + ticks).min(MOST_SAVED * price);
+        polling.saved.set(saved.checked_sub(price).unwrap_or(saved));
+        polling.untimed_until.set(if saved < price { entry.calls.get() + STRIDE - 1 } else { 0 });
         let is_spinning = polling.streak_ticks.get() > 0 && polling.close_calls.get() >= LEAST_SPIN;
         polling.unwatched_until.set(if is_spinning { 0 } else { polling.untimed_until.get() });
     });
 }
 
 impl Entry {
+    #[inline(always)]
+    fn count_poll(&'static self) -> Counted {
+        let calls = self.calls.get();
+        let counted = if calls < self.polling.unwatched_until.get() {
+            Counted::Only
+        } else if calls < self.polling.untimed_until.get() {
+            Counted::Untimed(Untimed(self))
+        } else {
+            return Counted::No;
+        };
+        self.calls.set(calls + 1);
+        counted
+    }
+
     /// A loop that has done little but poll has waited, as much as `MPI_Wait` would have.
     #[inline(never)]
     fn end_streak(&self) {

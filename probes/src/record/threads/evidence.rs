@@ -13,6 +13,7 @@ use super::origin::{ORIGIN_BITS, Origin, Scope};
 use super::{bucket, pool};
 use crate::record::cells::Chain;
 use crate::record::names::{Kind, Name};
+use crate::record::platform;
 use crate::record::role::Role;
 
 /// A place in the program that logs an amount, or else the name of a stage or an event. Never zero.
@@ -43,6 +44,10 @@ impl Site {
     #[inline(always)]
     pub(super) fn of_event(event: &Name) -> Self {
         Self(Self::OF_NAME | u64::from(event.id) & ((1 << ORIGIN_BITS) - 1))
+    }
+
+    fn is_amount(self) -> bool {
+        self.0 & Self::OF_NAME == 0
     }
 
     /// The key of its shortcut.
@@ -101,6 +106,10 @@ enum Fact {
     Met(&'static Name, Site),
     /// A worker with nothing open met it while nothing but this path was open anywhere.
     Alone(Origin, Site),
+    /// Such a worker met it while the main thread was not waiting for the pool.
+    Unawaited(Site),
+    /// That has been looked into thoroughly.
+    Examined(Site),
 }
 
 const MOST_FACTS: u32 = 1 << 18;
@@ -133,6 +142,25 @@ pub(super) fn note_met(name: &'static Name, site: Site) {
 
 pub(super) fn note_alone(base: Origin, site: Site) {
     Fact::Alone(base, site).note();
+}
+
+/// A task of `spawn`, or a loop of another thread, has nothing to do with what the main thread has open.
+#[cold]
+pub(super) fn note_if_unawaited(site: Site, is_in_event: bool) {
+    const MOST_EXAMINED: u32 = 32;
+    static EXAMINED: AtomicU32 = AtomicU32::new(0);
+    if is_unawaited(site) {
+        return;
+    }
+    let is_new = is_in_event && !Fact::Examined(site).holds();
+    let count = |count| (count < MOST_EXAMINED).then_some(count + 1);
+    let thorough = is_new && EXAMINED.fetch_update(Relaxed, Relaxed, count).is_ok();
+    thorough.then(|| Fact::Examined(site).note());
+    (platform::get().does_main_go_on)(thorough).then(|| Fact::Unawaited(site).note());
+}
+
+pub(super) fn is_unawaited(site: Site) -> bool {
+    Fact::Unawaited(site).holds()
 }
 
 /// Finds the loops' bodies among what other workers have open, as this one comes to `site`.
@@ -217,7 +245,9 @@ impl Question {
             Rival::Worker(scopes) => Some(&scopes[..]),
             _ => None,
         });
-        let mut answer = among_workers(self.site, self.base, &Vec::from_iter(workers));
+        let workers = Vec::from_iter(workers);
+        let mut answer = among_workers(self.site, self.base, &workers);
+        answer.mark_theft(&workers);
         // A stage can't be changed any more.
         if answer.adopted.iter().any(|scope| scope.name.kind == Kind::Stage) {
             answer.doubtful.append(&mut answer.adopted);
@@ -248,6 +278,34 @@ impl Question {
     }
 }
 
+impl Answer {
+    /// A worker that waits for its own loop steals from any other. If two halves of a `join` have
+    /// both met some site, one may have the other's work there.
+    fn mark_theft(&mut self, open: &[&[Scope]]) {
+        let Some(helped) = self.adopted.last().map(|scope| scope.name) else { return };
+        let is_half = |other: &Name| {
+            let has = |habit| [helped, other].iter().any(|name| name.has_habit(habit));
+            let has_begun = |outer, inner| Fact::Met(outer, Site::of_name(inner)).holds();
+            has(Habit::Task) && !has(Habit::LoopBody) && !has_begun(helped, other)
+        };
+        let shares_site = |other: &'static Name| {
+            let mut meetings = MEETINGS.iter().flat_map(Chain::iter);
+            meetings.any(|&(site, name)| {
+                name == helped && site.is_amount() && Fact::Met(other, site).holds()
+            })
+        };
+        let apart = open.iter().filter(|scopes| scopes.iter().all(|scope| scope.name != helped));
+        let others =
+            apart.filter_map(|scopes| scopes.last()).filter(|scope| !self.adopted.contains(scope));
+        let mixed =
+            Vec::from_iter(others.filter(|other| is_half(other.name) && shares_site(other.name)));
+        if !mixed.is_empty() {
+            self.doubtful.extend(mixed);
+            self.doubtful.extend(self.adopted.pop());
+        }
+    }
+}
+
 fn among_workers(site: Site, base: Origin, open: &[&[Scope]]) -> Answer {
     let any_is = |habit| move |path: &[Scope]| path.iter().any(|scope| scope.name.has_habit(habit));
     let paths = open.iter().flat_map(|scopes| (1..=scopes.len()).map(|depth| &scopes[..depth]));
@@ -270,6 +328,11 @@ fn among_workers(site: Site, base: Origin, open: &[&[Scope]]) -> Answer {
             if is_alone || leading.iter().any(|path| path.len() <= task) {
                 certain = certain.min(task);
             }
+        }
+        // Nor can one that was never seen to fork. It may be the half of a `join` that is stolen.
+        let is_serial = |scope: &Scope| !scope.name.has_habit(Habit::Forks);
+        if is_alone && deepest.iter().all(is_serial) {
+            certain = 0;
         }
         answer.adopted = deepest[..certain].to_vec();
         answer.doubtful = leading.concat();

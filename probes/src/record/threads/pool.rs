@@ -98,8 +98,14 @@ impl Own<Lane> {
     pub(super) fn shortcut_in_pool(&self, main: &'static Lane, site: Site) -> Own<Node> {
         let origin = main.shown_origin();
         self.helper.main_origin.set(origin.0.into());
-        let stamp = stamp(origin);
         let shortcut = self.child(self.root(), site.key(), &MAIN);
+        let uses = &shortcut.figures.timer.count;
+        uses.add(1);
+        if uses.get().is_power_of_two() && main.pool_size.get() == 0 {
+            let is_event = |scope: &Scope| scope.name.kind == Kind::Event;
+            evidence::note_if_unawaited(site, origin.scopes().iter().any(is_event));
+        }
+        let stamp = stamp(origin);
         if shortcut.figures.site.get() != stamp {
             self.look_around(main, origin, site, shortcut);
             shortcut.figures.site.set(stamp);
@@ -159,7 +165,13 @@ impl Own<Lane> {
                 _ => Some(Rival::Worker(scopes)),
             }
         });
-        let question = Question::new(site, base, !driver.is(main), rivals.collect());
+        let mut rivals = Vec::from_iter(rivals);
+        if driver.is(main) && evidence::is_unawaited(site) {
+            let mut events = base.scopes();
+            events.retain(|scope| scope.name.kind == Kind::Event);
+            rivals.extend((!events.is_empty()).then_some(Rival::Starter(events)));
+        }
+        let question = Question::new(site, base, !driver.is(main), rivals);
         self.lead(shortcut, Head::Pool, path.with_question(question), Some(helped));
     }
 

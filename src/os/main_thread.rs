@@ -35,33 +35,67 @@ pub(crate) fn run_queue_delay() -> Option<u64> {
     number("schedstat", |text| text.split(' ').nth(1).filter(|_| !text.trim_end().ends_with(" 0")))
 }
 
-/// Whether it does anything but wait for another thread. Only a `thorough` look sees it sleep or read.
+/// Whether it does anything but wait for another thread. Only a `thorough` look sees it sleep, read,
+/// or want this thread's core.
 pub(crate) fn goes_on(_thorough: bool) -> bool {
     cfg_select! {
         target_os = "linux" => {
-            let call = || super::with_own_descriptors(|| number("syscall", |text| text.split(' ').next()));
-            let is_in_other_call = || call().flatten().is_some_and(|call| call != libc::SYS_futex as u64);
-            super::keeping_errno(|| keeps_running() || _thorough && super::without_signals(is_in_other_call))
+            let look = || super::with_own_descriptors(watching::is_in_no_wait) == Some(true);
+            super::keeping_errno(|| watching::keeps_running() || _thorough && super::without_signals(look))
         }
         _ => { false }
     }
 }
 
-/// A thread that has just handed work to a pool runs on for some microseconds, to wake the workers.
 #[cfg(target_os = "linux")]
-fn keeps_running() -> bool {
+mod watching {
     use std::time::Duration;
+
+    use super::{CLOCK, Relaxed, number};
+
+    /// A thread that has just handed work to a pool runs on for far less, to wake the workers.
     const LONG_ENOUGH: Duration = Duration::from_micros(500);
-    // A virtual machine's clock may leap where its host has taken the core away.
-    const LONGEST_STEP: Duration = Duration::from_micros(10);
-    let clock = CLOCK.load(Relaxed);
-    let (mut last, mut run) = (super::machine::time_on(clock), Duration::ZERO);
-    while clock != 0 && run < LONG_ENOUGH {
-        let now = super::machine::time_on(clock);
-        if now <= last {
-            break;
+
+    fn cpu_time() -> Duration {
+        match CLOCK.load(Relaxed) {
+            0 => Duration::ZERO,
+            clock => crate::os::machine::time_on(clock),
         }
-        (run, last) = (run + LONGEST_STEP.min(now - last), now);
     }
-    run >= LONG_ENOUGH
+
+    /// Whether its CPU time grows by enough while `goes_on` says so of each step. A virtual machine's
+    /// clock may leap where the host has taken the core away, so a step counts only up to `most`.
+    fn runs_long_enough(most: Duration, mut goes_on: impl FnMut(Duration) -> bool) -> bool {
+        let (mut last, mut run) = (cpu_time(), Duration::ZERO);
+        while run < LONG_ENOUGH {
+            let now = cpu_time();
+            let step = now.saturating_sub(std::mem::replace(&mut last, now));
+            if !goes_on(step) {
+                return false;
+            }
+            run += step.min(most);
+        }
+        true
+    }
+
+    pub fn keeps_running() -> bool {
+        runs_long_enough(Duration::from_micros(10), |step| !step.is_zero())
+    }
+
+    /// Leaves it the core for as long as it is ready to run.
+    pub fn is_in_no_wait() -> bool {
+        const PAUSE: Duration = Duration::from_micros(150);
+        let (mut call, mut pauses) = (None, 0..32);
+        let is_ready = |_| {
+            // The file has the number of the call in which it sleeps, or else `running`.
+            let is_running = std::cell::Cell::new(false);
+            call = number("syscall", |text| {
+                is_running.set(text.starts_with("running"));
+                text.split(' ').next()
+            });
+            let goes_on = is_running.get() && pauses.next().is_some();
+            goes_on.then(|| std::thread::sleep(PAUSE)).is_some()
+        };
+        runs_long_enough(PAUSE, is_ready) || call.is_some_and(|call| call != libc::SYS_futex as u64)
+    }
 }

@@ -247,7 +247,6 @@ impl Question {
         });
         let workers = Vec::from_iter(workers);
         let mut answer = among_workers(self.site, self.base, &workers);
-        answer.mark_theft(&workers);
         // A stage can't be changed any more.
         if answer.adopted.iter().any(|scope| scope.name.kind == Kind::Stage) {
             answer.doubtful.append(&mut answer.adopted);
@@ -274,6 +273,7 @@ impl Question {
         answer.doubtful.retain(|scope| {
             Site::of_name(scope.name) != self.site && !answer.adopted.contains(scope)
         });
+        answer.mark_theft(&workers);
         answer
     }
 }
@@ -283,10 +283,9 @@ impl Answer {
     /// both met some site, one may have the other's work there.
     fn mark_theft(&mut self, open: &[&[Scope]]) {
         let Some(helped) = self.adopted.last().map(|scope| scope.name) else { return };
-        let is_half = |other: &Name| {
-            let has = |habit| [helped, other].iter().any(|name| name.has_habit(habit));
-            let has_begun = |outer, inner| Fact::Met(outer, Site::of_name(inner)).holds();
-            has(Habit::Task) && !has(Habit::LoopBody) && !has_begun(helped, other)
+        let is_beside = |other: &Name| {
+            let is_in_loop = [helped, other].iter().any(|name| name.has_habit(Habit::LoopBody));
+            !is_in_loop && !Fact::Met(helped, Site::of_name(other)).holds()
         };
         let shares_site = |other: &'static Name| {
             let mut meetings = MEETINGS.iter().flat_map(Chain::iter);
@@ -298,10 +297,10 @@ impl Answer {
         let others =
             apart.filter_map(|scopes| scopes.last()).filter(|scope| !self.adopted.contains(scope));
         let mixed =
-            Vec::from_iter(others.filter(|other| is_half(other.name) && shares_site(other.name)));
+            Vec::from_iter(others.filter(|other| is_beside(other.name) && shares_site(other.name)));
         if !mixed.is_empty() {
             self.doubtful.extend(mixed);
-            self.doubtful.extend(self.adopted.pop());
+            self.doubtful.extend(self.adopted.last());
         }
     }
 }

@@ -1,202 +1,12 @@
-//! Which columns each part of a report has. Every format that has the part, and the reader of our
-//! text, goes by this.
+//! The small tables under the events, and which rows each has.
 
 use std::borrow::Cow;
 
-use super::escape;
-use crate::model::Metric::*;
-use crate::model::{Column, Metric, Part, Report, Row, Unit};
-
-/// How the text writes a cell.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Style {
-    /// As C's `%.Nf`.
-    Fixed(usize),
-    /// As C's `%.Ne`.
-    Scientific(usize),
-    /// With one decimal and `%`.
-    Percent,
-    /// In full where it is whole, and else with an exponent.
-    Amount,
-    /// Bytes, as whole millions.
-    Megabytes,
-    /// Bytes, as millions with an exponent.
-    ScientificMegabytes,
-    /// A time with its unit, such as `12.3 ms`.
-    Seconds,
-    /// A size with its unit, such as `4.20 GB`.
-    Bytes,
-    /// The number and name of the row's stage, such as `2: Solve`.
-    Stage,
-    /// `rank 3 on node7`, and how many ranks call the event if not all do.
-    Slowest,
-    /// The name of the row's counter.
-    CounterName,
-}
-
-impl Style {
-    /// Whether it writes words, and no figure.
-    pub fn is_words(self) -> bool {
-        matches!(self, Self::Stage | Self::Slowest | Self::CounterName)
-    }
-}
-
-/// A column in its place.
-#[derive(Clone, Debug)]
-pub struct Cell {
-    /// What the text has above it.
-    pub heading: Cow<'static, str>,
-    /// Its figure.
-    pub column: Column,
-    /// How the text writes it.
-    pub style: Style,
-    /// Whether it is left out where no row has a figure for it.
-    pub is_optional: bool,
-    /// Whether it is left out, too, where all its figures are zero.
-    pub is_rare: bool,
-}
-
-fn cell(heading: impl Into<Cow<'static, str>>, column: impl Into<Column>, style: Style) -> Cell {
-    Cell {
-        heading: heading.into(),
-        column: column.into(),
-        style,
-        is_optional: false,
-        is_rare: false,
-    }
-}
-
-/// Cells that are headed by their metrics' own labels.
-fn labelled<const N: usize>(metrics: [Metric; N], style: Style) -> Vec<Cell> {
-    metrics.map(|metric| cell(metric.label(), metric, style)).into()
-}
-
-fn optional(cells: Vec<Cell>) -> Vec<Cell> {
-    cells.into_iter().map(|cell| Cell { is_optional: true, ..cell }).collect()
-}
-
-fn rare(cells: Vec<Cell>) -> Vec<Cell> {
-    cells.into_iter().map(|cell| Cell { is_rare: true, ..cell }).collect()
-}
-
-/// The parts of the time in MPI.
-fn mpi_parts() -> Vec<Cell> {
-    [labelled([Waiting, Transfer], Seconds), rare(labelled([Polling, MpiIo, OtherMpi], Seconds))]
-        .concat()
-}
-
-impl Cell {
-    /// What it says of `row`, if that is words and no figure.
-    pub fn words(&self, row: Row) -> Option<String> {
-        match self.style {
-            Style::Slowest => {
-                let place = row.slowest()?;
-                let (callers, ranks) = (row.ranks(), row.report.present.len());
-                let few =
-                    (callers < ranks).then(|| format!(" (called on {callers} of {ranks} ranks)"));
-                let host = escape::line(&place.host);
-                Some(format!("rank {} on {host}{}", place.rank, few.unwrap_or_default()))
-            }
-            Style::Stage => {
-                Some(format!("{}: {}", row.stage_number()?, escape::name(row.stage().name())))
-            }
-            Style::CounterName => Some(escape::name(&row.counter?.name).into_owned()),
-            _ => None,
-        }
-    }
-}
-
-use Style::{Amount, Fixed, Megabytes, Percent, Scientific, ScientificMegabytes, Seconds};
-
-/// The totals: each one's label, and its columns under `Max`, `Max/Min`, `Avg` and `Total`.
-pub fn totals() -> [(&'static str, Vec<Column>); 8] {
-    let first = |count: usize, metric: Metric| {
-        // The mean size is that of a message, not of a rank's messages.
-        let mean = if metric == MessageBytes { MessageLength.into() } else { metric.mean() };
-        [metric.greatest(), metric.ratio(), mean, metric.sum()][..count].to_vec()
-    };
-    [
-        ("Time (sec):", first(3, Time)),
-        ("Objects:", first(3, Created)),
-        ("Flops:", first(4, Flops)),
-        ("Flops/sec:", first(4, FlopRate)),
-        ("MPI Msg Count:", first(4, Messages)),
-        ("MPI Msg Len (bytes):", first(4, MessageBytes)),
-        ("MPI Reductions:", first(2, Reductions)),
-        ("Peak RSS (bytes):", first(4, PeakMemory)),
-    ]
-}
-
-/// Columns under one heading.
-pub type Group = (&'static str, Vec<Cell>);
-
-/// The summary of stages.
-pub fn stages() -> Vec<Group> {
-    let pair = |heading, column: Column, decimals, metric: Metric| {
-        vec![cell(heading, column, Scientific(decimals)), cell("%Total", metric.of_run(), Percent)]
-    };
-    vec![
-        ("----- Time ------", pair("Avg", Time.mean(), 4, Time)),
-        ("----- Flop ------", pair("Sum", Flops.sum(), 4, Flops)),
-        ("--- Messages ---", pair("Count", Messages.sum(), 3, Messages)),
-        ("-- Message Lengths --", pair("Avg", MessageLength.into(), 3, MessageBytes)),
-        ("-- Reductions --", pair("Count", Reductions.mean(), 3, Reductions)),
-    ]
-}
-
-/// The event table, as far as every log has it.
-pub fn events() -> Vec<Group> {
-    let with_ratio = |metric: Metric, style| {
-        vec![cell("Max", metric, style), cell("Ratio", metric.ratio(), Fixed(1))]
-    };
-    let shares = |part| {
-        let shares = ["  %T", "%F", "%M", "%L", "%R"].into_iter().zip(Metric::SHARED);
-        shares.map(|(heading, metric)| cell(heading, Column(metric, part), Fixed(0))).collect()
-    };
-    let traffic = [("Mess", Messages), ("AvgLen", MessageLength), ("Reduct", Reductions)];
-    vec![
-        ("Count", with_ratio(Count, Fixed(0))),
-        ("Time (sec)", with_ratio(Time, Scientific(4))),
-        ("Flop", with_ratio(Flops, Scientific(2))),
-        ("", traffic.map(|(heading, metric)| cell(heading, metric, Scientific(1))).into()),
-        ("--- Global ---", shares(Part::OfRun)),
-        ("--- Stage ----", shares(Part::OfStage)),
-        ("Total", labelled([Mflops], Fixed(0))),
-    ]
-}
-
-/// The main columns of the event table, for a format that has no room for all.
-pub fn overview() -> Vec<Cell> {
-    let time = [Time.into(), Time.mean(), Time.ratio(), Time.of_run()];
-    let work = [Flops.into(), Flops.ratio(), Mflops.into(), Messages.into(), MessageLength.into()];
-    let columns = [Count.into()].into_iter().chain(time).chain(work).chain([Reductions.into()]);
-    optional(columns.map(|column: Column| cell(column.label(), column, Amount)).collect())
-}
-
-/// The groups that may follow `Mflop/s`: `--log-sync`'s, and PETSc's on memory, the GPU and its energy.
-pub fn after_events() -> [Group; 4] {
-    let memory = [
-        ("Kept", Malloc),
-        ("Extra", ExtraMalloc),
-        ("Peak", PeakMalloc),
-        ("Resident", ResidentIncrease),
-    ];
-    let gpu = vec![
-        cell("Mflop/s", GpuMflops, Fixed(0)),
-        cell("CopiesIn", CopiesIn, Fixed(0)),
-        cell("MB", BytesIn, ScientificMegabytes),
-        cell("CopiesOut", CopiesOut, Fixed(0)),
-        cell("MB", BytesOut, ScientificMegabytes),
-        cell("%F", GpuShare, Fixed(0)),
-    ];
-    let energy = [GpuEnergy, SecondGpuEnergy].map(|metric| cell("Joules", metric, Scientific(2)));
-    [
-        ("Sync", vec![cell("(sec)", SyncTime, Scientific(4))]),
-        ("Malloc (MB)", memory.map(|(heading, metric)| cell(heading, metric, Megabytes)).into()),
-        ("GPU", gpu),
-        ("Energy", optional(energy.into())),
-    ]
-}
+use super::Style::{self, Amount, Fixed, Percent, Scientific, Seconds};
+use super::cells::{Cell, cell, in_use, labelled, optional, rare};
+use crate::model::Metric::{self, *};
+use crate::model::{Column, Report, Row, Unit};
+use crate::words::escape;
 
 /// What the rows of a section stand for.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -235,7 +45,7 @@ impl Section {
     }
 
     /// As [`Section::of`], but only what is worth a line of the text.
-    pub(super) fn in_text<'a>(&self, report: &'a Report) -> (Vec<Row<'a>>, Vec<Cell>) {
+    pub(in crate::render) fn in_text<'a>(&self, report: &'a Report) -> (Vec<Row<'a>>, Vec<Cell>) {
         let mut rows = (self.rows)(report);
         // An event's row needs the line that names its stage.
         let heads_notable = |row: Row| {
@@ -259,18 +69,6 @@ impl Section {
             (_, Some(number)) => format!("{number:2}: {name}").into(),
         }
     }
-}
-
-/// `cells`, less the optional ones for which none of `rows` has a figure.
-pub fn in_use<'a>(mut cells: Vec<Cell>, rows: impl Iterator<Item = Row<'a>> + Clone) -> Vec<Cell> {
-    cells.retain(|cell| !cell.is_optional || rows.clone().any(|row| has(row, cell)));
-    cells.retain(|cell| !cell.is_rare || rows.clone().any(|row| row.get(cell.column) > Some(0.0)));
-    cells
-}
-
-/// Whether `row` has the cell's column, if only as `n/a`.
-pub fn has(row: Row, cell: &Cell) -> bool {
-    row.printed().get(cell.column).is_some() || row.get(cell.column).is_some()
 }
 
 /// The sections, in order.
@@ -490,7 +288,7 @@ fn lag(row: Row) -> Option<f64> {
 }
 
 /// The rows of MPI's functions, the longest first.
-pub(super) fn mpi_functions(report: &Report) -> Vec<Row<'_>> {
+pub(in crate::render) fn mpi_functions(report: &Report) -> Vec<Row<'_>> {
     let mut rows = Vec::from_iter(shown_events(report).filter(|row| row.is_mpi_function()));
     let mean = |row: &Row| row.get(Time.mean()).unwrap_or(0.0);
     rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
@@ -519,11 +317,11 @@ fn object_cells() -> Vec<Cell> {
     after_stage([labelled([Created, Destroyed], Amount), sizes].concat())
 }
 
-pub(super) fn shown_stages(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
+pub(in crate::render) fn shown_stages(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
     report.stages().filter(|stage| !stage.is_hidden())
 }
 
-pub(super) fn shown_events(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
+pub(in crate::render) fn shown_events(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
     shown_stages(report).flat_map(Row::events)
 }
 
@@ -565,31 +363,8 @@ fn leading(report: &Report, most: usize, seconds: fn(Row) -> Option<f64>) -> Vec
     events.into_iter().take(most).map(|event| event.1).collect()
 }
 
-/// The columns that every CSV begins with.
-pub(super) fn always_listed() -> Vec<Column> {
-    let table = events().into_iter().flat_map(|group| group.1).map(|cell| cell.column);
-    let (first, shares): (Vec<_>, Vec<_>) = table
-        .filter(|column| column.0 != Mflops)
-        .partition(|column| column.unit() != Unit::Percent);
-    let sums = [Time.mean(), Flops.sum(), Bytes.sum(), Mflops.into(), MpiTime.mean()];
-    let more =
-        [SyncTime, ShortestCall, LongestCall, SlowestRank, Allocated, Kept, Peak, ResidentGrowth];
-    [first, sums.into(), more.map(Column::from).into(), shares].concat()
-}
-
-/// The columns of every section and further group, which a CSV has where they are in use.
-pub(super) fn sometimes_listed() -> impl Iterator<Item = Column> {
-    let sections = SECTIONS.iter().filter(|section| {
-        matches!(section.naming, Naming::Events | Naming::MpiFunctions | Naming::Nested)
-    });
-    let cells = sections.flat_map(|section| (section.cells)());
-    let cells = cells.chain(after_events().into_iter().flat_map(|group| group.1));
-    cells.map(|cell| cell.column).filter(|column| column.0 != StageNumber)
-}
-
-/// What `compare` lists beside times and counts, where it changed.
-pub fn compared() -> Vec<Column> {
-    let printed = after_events().into_iter().flat_map(|group| group.1).map(|cell| cell.column);
-    let memory = [Allocated, Kept, Peak, ResidentGrowth, PeakMemory];
-    Metric::stored().chain(memory).map(Column::from).chain(printed).collect()
+/// The parts of the time in MPI.
+fn mpi_parts() -> Vec<Cell> {
+    [labelled([Waiting, Transfer], Seconds), rare(labelled([Polling, MpiIo, OtherMpi], Seconds))]
+        .concat()
 }

@@ -293,3 +293,11 @@ def test_each_thread_of_a_thread_safe_petsc_has_its_own_flops():
     run(TOOL, "run", JSON, "./a.out")
     assert events_of(Report()) == {(MAIN, "First"): (1, 1), (MAIN, "Second"): (1, 10)}
     assert Report().data["run"]["metadata"]["PETSc"].startswith("3.22.1, with debugging")
+
+
+def test_petscs_flops_count_for_the_events_of_rust(debian):
+    library = debian.program("petsc_flops.c", "-shared", "-fPIC")
+    debian.run(STAGE / "openmpi/bin/petsc-flops", library, JSON)
+    report = Report()
+    assert report.sums("flops") == {("Solve", "Outer"): (10, 43000), ("Solve", "Inner"): (10, 3000)}
+    assert [stage["work"]["flops"]["sum"] for stage in report.stages.values()] == [10, 43200]

@@ -102,6 +102,7 @@ enum FlagAsText {
     Excluded,
     Collective,
     Shared,
+    Inlined,
 }
 
 /// Starts logging with these settings, or refuses them.

@@ -117,6 +117,25 @@ impl InFlight {
         Self { bytes, is_large: bytes >= LARGE_BYTES, leaves_host: class.spread() > 0 }
     }
 
+    /// By the same route.
+    #[inline(always)]
+    pub fn emptied(self) -> Self {
+        Self { leaves_host: self.leaves_host, ..Self::default() }
+    }
+
+    /// What has really come by its route, since programs often post far more room than a message needs.
+    ///
+    /// # Safety
+    /// A receive has filled the status.
+    #[inline(never)]
+    pub unsafe fn arrived(self, status: *const MPI_Status) -> Self {
+        let mut count = 0;
+        // SAFETY: passed on to the caller. Any data may be counted in single bytes.
+        unsafe { ffi::PMPI_Get_elements_x(status, ffi::RSMPI_UINT8_T, &raw mut count) };
+        let bytes = u64::try_from(count).unwrap_or(self.bytes);
+        Self { bytes, is_large: bytes >= LARGE_BYTES, ..self }
+    }
+
     #[inline(always)]
     pub fn and(self, other: Self) -> Self {
         Self {
@@ -201,20 +220,10 @@ pub(super) unsafe fn receive(
         _ if is_nobody(from) => Effect::default(),
         posted if posted.bytes > 0 && !status.is_null() => {
             // SAFETY: see the module's note.
-            of_class(unsafe { received(posted, status) })
+            of_class(unsafe { posted.arrived(status) }.class())
         }
         posted => of_class(posted.class()),
     }
-}
-
-/// Programs often post far more room than a message needs.
-#[inline(never)]
-unsafe fn received(posted: InFlight, status: *const MPI_Status) -> Class {
-    let mut count = 0;
-    // SAFETY: the call has filled the status. Any data may be counted in single bytes.
-    unsafe { ffi::PMPI_Get_elements_x(status, ffi::RSMPI_UINT8_T, &raw mut count) };
-    let bytes = u64::try_from(count).unwrap_or(posted.bytes);
-    InFlight { bytes, is_large: bytes >= LARGE_BYTES, ..posted }.class()
 }
 
 /// A send and a receive at once.

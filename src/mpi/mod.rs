@@ -21,6 +21,7 @@ mod requests;
 mod roll_call;
 mod sizes;
 pub(crate) mod sync;
+mod waits;
 mod wrappers;
 
 use std::cell::Cell;

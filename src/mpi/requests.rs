@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::collectives::{Load, collective};
 use super::communicators::world;
-use super::effects::{InFlight, is_nobody, of_class, sent};
-use super::sizes::{array, bytes};
+use super::effects::{is_nobody, of_class, sent};
+use super::sizes::bytes;
 use super::{HandleCache, forget_handles, is_asked_for, scatter};
 use crate::record::classes::Class;
 use crate::record::mpi_call::{self, Effect, OUTSIDER, PackedPeer};
@@ -93,11 +93,17 @@ struct Started {
     handle: AtomicUsize,
     peer: AtomicU64,
     class: AtomicU64,
+    only_receives: AtomicBool,
 }
 
 /// The latest requests only. One that has dropped out has no known peer, and counts as small.
 static STARTED: [Started; 2048] = [const {
-    Started { handle: AtomicUsize::new(0), peer: AtomicU64::new(0), class: AtomicU64::new(0) }
+    Started {
+        handle: AtomicUsize::new(0),
+        peer: AtomicU64::new(0),
+        class: AtomicU64::new(0),
+        only_receives: AtomicBool::new(false),
+    }
 }; _];
 
 impl Started {
@@ -112,11 +118,12 @@ impl Started {
     }
 
     #[inline(always)]
-    fn note(handle: usize, peer: PackedPeer, class: u64) {
+    fn note(handle: usize, peer: PackedPeer, work: Effect) {
         let slot = Self::slot(handle);
         slot.handle.store(handle, Relaxed);
         slot.peer.store(peer.0, Relaxed);
-        slot.class.store(class, Relaxed);
+        slot.class.store(work.class, Relaxed);
+        slot.only_receives.store(work.messages == 0, Relaxed);
     }
 }
 
@@ -138,7 +145,7 @@ pub(super) unsafe fn remember(
     // SAFETY: passed on to the caller.
     let Some(handle) = (unsafe { handle(request) }) else { return };
     let effect = is_asked_for().then(ask);
-    Started::note(handle, peer, Class::of(Purpose::Local).0);
+    Started::note(handle, peer, Effect::default());
     lanes::unobserved(|| {
         let mut requests = REQUESTS.write();
         let known = effect.map_or(Known::Unasked(work, requests.frees), Known::Effect);
@@ -241,7 +248,7 @@ pub(super) unsafe fn started(requests: *const MPI_Request, count: i32) -> impl F
                 replace(old, new);
             }
             let peer = Started::of(old).map_or(0, |known| known.peer.load(Relaxed));
-            Started::note(new, PackedPeer(peer), effect.class);
+            Started::note(new, PackedPeer(peer), effect);
             effect.to.inspect(|&to| mpi_call::note_message(to, effect.message_bytes));
             effect
         });
@@ -260,7 +267,7 @@ pub(super) unsafe fn started(requests: *const MPI_Request, count: i32) -> impl F
 pub(super) unsafe fn note(request: *const MPI_Request, peer: PackedPeer, work: Effect) -> Effect {
     // SAFETY: passed on to the caller.
     if let Some(handle) = unsafe { handle(request) } {
-        Started::note(handle, peer, work.class);
+        Started::note(handle, peer, work);
     }
     if Class(work.class).is_io() {
         work
@@ -277,56 +284,9 @@ pub(super) unsafe fn peer_of(requests: *const MPI_Request, count: i32) -> Packed
     PackedPeer(handle.and_then(Started::of).map_or(0, |known| known.peer.load(Relaxed)))
 }
 
-/// The classes of the requests that are known.
+/// The class of a request that was started, if that is known, and whether it only receives.
 #[inline(always)]
-unsafe fn classes<'a>(
-    requests: *const MPI_Request,
-    count: i32,
-) -> impl Iterator<Item = Class> + 'a {
-    // SAFETY: the standard asks for that many requests.
-    let known = unsafe { array(requests, count.max(0) as u32) }
-        .iter()
-        .filter_map(|request| Started::of(request.0 as usize));
-    known.map(|known| Class(known.class.load(Relaxed)))
-}
-
-/// A wait for all these requests. It is one for a file or a collective if any of them is.
-#[inline(always)]
-pub(super) unsafe fn waiting_for_all(
-    requests: *const MPI_Request,
-    count: i32,
-) -> impl FnOnce() -> Effect {
-    let (mut messages, mut other) = (InFlight::default(), None);
-    // SAFETY: passed on to the caller.
-    for class in unsafe { classes(requests, count) } {
-        if class.is(Purpose::Message) || class.is(Purpose::Local) {
-            messages = messages.and(InFlight::of(class));
-        } else if !other.is_some_and(Class::is_io) {
-            other = Some(class);
-        }
-    }
-    let class = other.map_or_else(|| messages.class(), waiting_for_other);
-    move || of_class(class)
-}
-
-/// A wait for any of these requests, which is taken to be for the largest of the first few.
-#[inline]
-pub(super) unsafe fn waiting_for_any(
-    requests: *const MPI_Request,
-    count: i32,
-) -> impl FnOnce() -> Effect {
-    // SAFETY: passed on to the caller.
-    let largest = unsafe { classes(requests, count.min(32)) }
-        .max_by_key(|class| (class.is_io(), class.bytes()));
-    let class = match largest.filter(|class| !class.is(Purpose::Local)) {
-        Some(class) if class.is(Purpose::Message) => class,
-        other => other.map_or(Class::of(Purpose::Message), waiting_for_other),
-    };
-    move || of_class(class)
-}
-
-/// How much of a collective is left for its wait depends on what the program did meanwhile.
-#[inline]
-fn waiting_for_other(class: Class) -> Class {
-    if class.is_io() { Class::of(Purpose::File) } else { class.with_place(class.bytes() > 1024) }
+pub(super) fn class_of(request: MPI_Request) -> Option<(Class, bool)> {
+    let known = Started::of(request.0 as usize)?;
+    Some((Class(known.class.load(Relaxed)), known.only_receives.load(Relaxed)))
 }

@@ -153,6 +153,17 @@ macro_rules! row {
             });
         }
     };
+    // One that completes requests. `$wait` is its `Wait`, how many statuses it may fill, and whose.
+    (waiting $name:ident ($($arg:ident: $type:ty),*), $peer:expr, $wait:expr) => {
+        pastey::paste! {
+            wrapper!([<MPI_ $name>]($($arg: $type,)* statuses: Status), |next, site| {
+                let ((mut wait, count, completed), mut own) = ($wait, Statuses::uninit());
+                let statuses = wait.statuses(statuses, count, &mut own);
+                let effect = || || wait.effect(statuses, completed);
+                mpi_call::observe(site.find(), $peer, || next()($($arg,)* statuses), effect)
+            });
+        }
+    };
     // One that starts its work and gives a request.
     (immediate $name:ident $($suffix:ident)? ($($arg:ident: $type:ty),*), $peer:expr, $effect:expr) => {
         row!(blocking $name $($suffix)? ($($arg: $type,)* request: Request), $peer, {

@@ -110,7 +110,7 @@ pub(super) fn finish(rows: &mut Rows, workers: &[Tally], waits: &[Wait], cpu_tic
         let around =
             row.sparse().around.iter().chain([&None]).map(|&around| key_around(row, around));
         let own = [key(row)].into_iter().chain(around).find_map(|key| teams.get(&key).copied());
-        mark_work_after_the_end(row, team.into());
+        mark_whole_row(row, team.into());
         judge(row, own.unwrap_or(team.into()), sees_all_forks);
     }
 
@@ -134,13 +134,13 @@ pub(super) fn finish(rows: &mut Rows, workers: &[Tally], waits: &[Wait], cpu_tic
         .for_each(|row| row.threads.size = 0.0);
 }
 
-/// An event that makes tasks and doesn't wait for them has their flops, but not their time.
-fn mark_work_after_the_end(row: &mut Row, team: f64) {
+/// An event that makes tasks and doesn't wait for them has their flops, but not their time. One that
+/// may have stolen another's has any amount of that one's.
+fn mark_whole_row(row: &mut Row, team: f64) {
     let most_threads = 1.0 + team.max(row.threads.workers);
-    if row.event.is_some()
-        && row.threads.busy > most_threads * row.work.time
-        && row.threads.guessed == 0.0
-    {
+    let is_outlasted =
+        row.threads.busy > most_threads * row.work.time && row.threads.guessed == 0.0;
+    if row.event.is_some() && (is_outlasted || row.threads.mixed > 0.0) {
         (row.threads.uncertain_flops, row.threads.uncertain_bytes) =
             (row.work.flops, row.work.bytes);
     }

@@ -34,7 +34,8 @@ static void rest(long milliseconds) { nanosleep(&(struct timespec){0, millisecon
 void late_ranks(void (*begin)(const char *)) {
   MPI_Request q[2];
   MPI_Comm copy;
-  int other;
+  MPI_Status statuses[1];
+  int other, done, which[2];
   MPI_Comm_rank(WORLD, &rank);
   other = 1 - rank;
   LATE("recv", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), MPI_Recv(in, 8, MPI_CHAR, 0, 0, WORLD, NONE));
@@ -42,6 +43,12 @@ void late_ranks(void (*begin)(const char *)) {
   LATE("large", MPI_Send(out, LARGE, MPI_CHAR, 1, 0, WORLD), MPI_Recv(in, LARGE, MPI_CHAR, 0, 0, WORLD, NONE));
   LATE("send", MPI_Recv(in, LARGE, MPI_CHAR, 1, 0, WORLD, NONE), MPI_Send(out, LARGE, MPI_CHAR, 0, 0, WORLD));
   LATE("wait", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), MPI_Irecv(in, 8, MPI_CHAR, 0, 0, WORLD, q); MPI_Wait(q, NONE));
+  LATE("roomy-wait", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), MPI_Irecv(in, sizeof in, MPI_CHAR, 0, 0, WORLD, q); MPI_Wait(q, NONE));
+  q[0] = MPI_REQUEST_NULL;
+#define POST MPI_Irecv(in, sizeof in, MPI_CHAR, 0, 0, WORLD, q + 1)
+  LATE("roomy-all", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), POST; MPI_Waitall(2, q, MPI_STATUSES_IGNORE));
+  LATE("roomy-any", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), POST; MPI_Waitany(2, q, which, statuses));
+  LATE("roomy-some", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), POST; MPI_Waitsome(2, q, &done, which, MPI_STATUSES_IGNORE));
   LATE("probe", MPI_Send(out, 8, MPI_CHAR, 1, 0, WORLD), MPI_Probe(0, 0, WORLD, NONE); MPI_Recv(in, 8, MPI_CHAR, 0, 0, WORLD, NONE));
   BOTH("waitall", MPI_Irecv(in, LARGE, MPI_CHAR, other, 0, WORLD, q); MPI_Isend(out, LARGE, MPI_CHAR, other, 0, WORLD, q + 1);
        MPI_Waitall(2, q, MPI_STATUSES_IGNORE));

@@ -33,7 +33,7 @@ impl Event {
     /// The event of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
-        Self(probe::name(Kind::Event, text))
+        Self(probe::inlined_name(Kind::Event, text))
     }
 
     /// Its name in the report.

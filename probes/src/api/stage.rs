@@ -25,7 +25,7 @@ impl Stage {
     /// The stage of this name. It is looked up by its text, so keep the handle out of hot loops.
     #[inline]
     pub fn named(text: &str) -> Self {
-        Self(probe::name(Kind::Stage, text))
+        Self(probe::inlined_name(Kind::Stage, text))
     }
 
     /// Its name in the report.

@@ -3,6 +3,7 @@
 //! Nothing here takes a lock, so a child that is forked in the middle of it can't be stranded.
 
 use std::hash::BuildHasher;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, AtomicUsize, fence};
 
@@ -40,6 +41,8 @@ pub enum Flag {
     Collective = 8,
     /// A thread other than the main one has met it.
     Shared = 16,
+    /// Rust's inlined probes begin it, which know nothing of the [`call_at_edges`].
+    Inlined = 32,
 }
 
 /// A registered name.
@@ -80,6 +83,21 @@ static IDS_TAKEN: [AtomicU32; 4] =
 /// Each with whether it is in force.
 static EXCLUSIONS: Chain<(String, AtomicBool)> = Chain::new();
 
+static AT_EDGES: OnceLock<fn()> = OnceLock::new();
+
+/// Has `collect` called before each begin and end of Rust's, for a library that counts work on its
+/// own and tells nobody. Every other caller of the probes sees to that itself.
+pub fn call_at_edges(collect: fn()) {
+    if AT_EDGES.set(collect).is_ok() {
+        all(Kind::Stage).chain(all(Kind::Event)).for_each(Name::refresh);
+    }
+}
+
+#[inline]
+pub(super) fn at_edges() -> Option<fn()> {
+    AT_EDGES.get().copied()
+}
+
 impl Name {
     const fn new(kind: Kind, text: &'static str, id: u32) -> Self {
         let role = if matches!(kind, Kind::Stage) { Role::Stage } else { Role::Event };
@@ -118,6 +136,15 @@ impl Name {
         lanes::unobserved(|| *bucket.find_or_add(is_wanted, make))
     }
 
+    /// As [`of`](Self::of), for a stage or an event of Rust's.
+    pub fn inlined(kind: Kind, text: &str) -> &'static Name {
+        let name = Self::of(kind, text);
+        if !name.has(Flag::Inlined) {
+            name.swap(Flag::Inlined, true);
+        }
+        name
+    }
+
     /// It is listed before it looks for exclusions, so it misses none that is being added.
     fn listed(&'static self) -> &'static Name {
         BY_ID[self.kind as usize][self.id as usize].set(Some(self));
@@ -148,7 +175,7 @@ impl Name {
         self.quick_key() ^ SHARED
     }
 
-    /// Whether it is an event that is switched off or has a barrier.
+    /// Whether it is an event that is switched off or has a barrier, or has anything called at its edges.
     #[inline]
     pub(super) fn needs_care(&self) -> bool {
         self.quick_key() & NEEDS_CARE != 0
@@ -204,8 +231,9 @@ impl Name {
     fn refresh(&self) {
         loop {
             fence(SeqCst);
-            let needs_care =
-                self.kind == Kind::Event && (!self.is_active() || self.has(Flag::Collective));
+            let needs_care = self.kind == Kind::Event
+                && (!self.is_active() || self.has(Flag::Collective))
+                || self.has(Flag::Inlined) && at_edges().is_some();
             let key = self.key()
                 | if needs_care { NEEDS_CARE } else { 0 }
                 | if self.has(Flag::Shared) { SHARED } else { 0 };

@@ -31,6 +31,12 @@ pub fn name(kind: Kind, text: &str) -> &'static Name {
     if IS_OFF { &MAIN } else { Name::of(kind, text) }
 }
 
+/// The same for a stage or an event of Rust's.
+#[inline]
+pub fn inlined_name(kind: Kind, text: &str) -> &'static Name {
+    if IS_OFF { &MAIN } else { Name::inlined(kind, text) }
+}
+
 #[inline]
 pub fn set_flag(name: &Name, flag: Flag, on: bool) {
     if !IS_OFF {

@@ -70,6 +70,6 @@ fn binding(kind: Kind, text: &'static str, spell: Spell) -> &'static Binding {
     let bucket = &BUCKETS[(hash >> (64 - BUCKET_BITS)) as usize];
     let is_wanted = |binding: &Binding| ptr::eq(binding.text, text) && binding.name.kind == kind;
     lanes::unobserved(|| {
-        bucket.find_or_add(is_wanted, || Binding { text, name: Name::of(kind, &spell(text)) })
+        bucket.find_or_add(is_wanted, || Binding { text, name: Name::inlined(kind, &spell(text)) })
     })
 }

@@ -1,21 +1,22 @@
 //! The general path of each probe, in the copy that records.
 
-use super::names::{Flag, Kind, Name};
+use super::names::{self, Flag, Kind, Name};
 use super::node::Node;
 use super::probe::Leaf;
 use super::recorder::Recorder;
 use super::suspended::SuspendedCall;
 use super::{
     Lane, Measure, Origin, Own, Quantity, Share, Site, Tag, Wait, clock,
-    lanes::{with_lane, with_moving_lane},
+    lanes::{self, with_lane, with_moving_lane},
 };
 
 pub(super) struct ThisCopy;
 
 impl Recorder for ThisCopy {
     fn begin(&self, name: &'static Name) -> Tag {
+        collect_at_edge();
         let begin = |lane: Own<Lane>| {
-            if name.kind == Kind::Stage || !name.needs_care() && !clock::is_frozen() {
+            if !name.needs_care() && (name.kind == Kind::Stage || !clock::is_frozen()) {
                 return lane.begin(name, clock::now);
             }
             lane.begin_with_care(name)
@@ -24,6 +25,7 @@ impl Recorder for ThisCopy {
     }
 
     fn end(&self, tag: Tag) {
+        collect_at_edge();
         with_moving_lane(|lane| lane.end(tag, clock::now));
     }
 
@@ -68,17 +70,25 @@ impl Recorder for ThisCopy {
     }
 }
 
+#[inline]
+fn collect_at_edge() {
+    names::at_edges().filter(|_| !lanes::is_busy()).inspect(|collect| collect());
+}
+
 impl Own<Lane> {
-    /// Begins an event that is switched off, has a barrier, or comes during a pause.
+    /// Begins what [needs care](Name::needs_care), or an event that comes during a pause.
     #[cold]
     fn begin_with_care(&self, name: &'static Name) -> Tag {
         let waited = self.synchronise(name);
-        if !name.is_active() || clock::is_frozen() {
+        if name.kind == Kind::Event && (!name.is_active() || clock::is_frozen()) {
             return Tag::NONE;
         }
         let tag = self.begin(name, clock::now);
         let began = |node: &&Node| Tag::of(node) == tag;
-        self.frames().find(began).inspect(|node| node.figures.mpi.sync_ticks.add(waited));
+        if let Some(node) = self.frames().find(began) {
+            node.figures.mpi.sync_ticks.add(waited);
+            node.end_with_care();
+        }
         tag
     }
 }

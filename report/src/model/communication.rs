@@ -209,7 +209,7 @@ impl Report {
         };
         let witnessed =
             self.least_times.iter().filter(is_witness).map(scaled).fold(least, f64::min);
-        // A non-blocking receive may post far more room than any message of the run has filled.
+        // A wait for very many receives goes by their room, which no message of the run may have filled.
         let largest = self.traffic.sizes.last().map(|bin| bin.from_bytes.max(1024) as f64);
         let most =
             largest.filter(|_| class.place != 0).map_or(f64::INFINITY, |largest| 64.0 * largest);

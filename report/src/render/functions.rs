@@ -129,6 +129,7 @@ impl Lister<'_> {
             let functions: Vec<_> = within
                 .filter_map(|function| Some((&function.location, function.within(event.place())?)))
                 .collect();
+            let is_only_mpi = functions.iter().all(|function| function.0.is_mpi());
             let is_hidden = self.report.stage(&event.stage).is_none_or(|stage| stage.hidden);
             let under =
                 self.rows(functions, event.time, own_times.get(&event.place()).copied(), most);
@@ -136,7 +137,8 @@ impl Lister<'_> {
                 .event
                 .as_ref()
                 .is_some_and(|name| self.report.event(&event.stage, name).is_none());
-            if is_hidden || is_filtered_out || under.is_empty() || listed.len() == MOST_EVENTS {
+            let says_nothing = is_only_mpi || under.is_empty();
+            if is_hidden || is_filtered_out || says_nothing || listed.len() == MOST_EVENTS {
                 continue;
             }
             let stage = if has_stages { format!(" in {}", event.stage) } else { String::new() };

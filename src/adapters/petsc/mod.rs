@@ -21,7 +21,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 pub(super) use hooks::watch;
 
 use crate::os::{self, launcher};
-use crate::record::{gate, lanes};
+use crate::record::{self, gate, lanes};
 use crate::run;
 
 type Object = *mut c_void;
@@ -88,6 +88,7 @@ fn attach() {
             return explain("this build of PETSc keeps its log in a way that we don't know");
         }
         flops::attach(petsc);
+        record::names::call_at_edges(collect);
         stages::attach(petsc.log.current_stage());
         IS_ATTACHED.store(true, Relaxed);
         listen();

@@ -14,8 +14,9 @@ use mpi::ffi;
 
 use super::collectives::*;
 use super::effects::*;
-use super::requests::{self, Persistent, waiting_for_all, waiting_for_any};
+use super::requests::{self, Persistent};
 use super::sizes::{array, bytes, bytes_of_all, bytes_of_each};
+use super::waits::{Statuses, Wait};
 use crate::report::Purpose;
 
 type In = *const c_void;

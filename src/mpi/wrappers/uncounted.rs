@@ -10,11 +10,12 @@ type Words = *mut *mut std::ffi::c_char;
 rows! { []
     blocking Start (request: Request) NOBODY => requests::started(request, 1);
     blocking Startall (count: Int, all: Request) NOBODY => requests::started(all, count);
-    blocking Wait (request: Request, status: Status) requests::peer_of(request, 1) => waiting_for_all(request, 1);
-    blocking Waitall (count: Int, all: Request, statuses: Status) requests::peer_of(all, count) => waiting_for_all(all, count);
-    blocking Waitany (count: Int, all: Request, which: OutInt, status: Status) requests::peer_of(all, count) => waiting_for_any(all, count);
-    blocking Waitsome (count: Int, all: Request, done: OutInt, which: OutInt, statuses: Status)
-        requests::peer_of(all, count) => waiting_for_any(all, count);
+    waiting Wait (request: Request) requests::peer_of(request, 1) => (Wait::for_all(request, 1), 1, || None);
+    waiting Waitall (count: Int, all: Request) requests::peer_of(all, count) => (Wait::for_all(all, count), count, || None);
+    waiting Waitany (count: Int, all: Request, which: OutInt)
+        requests::peer_of(all, count) => (Wait::for_any(all, count), 1, || Some(array(which, 1)));
+    waiting Waitsome (count: Int, all: Request, done: OutInt, which: OutInt)
+        requests::peer_of(all, count) => (Wait::for_any(all, count), count, || Some(array(which, (*done).max(0) as u32)));
     polling Testsome (count: Int, all: Request, done: OutInt, which: OutInt, statuses: Status)
         requests::peer_of(all, count) => *done != 0;
     polling Test (request: Request, flag: OutInt, status: Status) requests::peer_of(request, 1) => *flag != 0;

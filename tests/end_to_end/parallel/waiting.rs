@@ -51,7 +51,7 @@ fn a_late_rank_shows_as_waiting_in_any_call(test: &Test) {
     despite_noise(|| {
         let outcome = launch.succeed();
         let report = outcome.report();
-        assert_eq!(report.events().count(), 15);
+        assert_eq!(report.events().count(), 19);
         for row in report.events().filter(|row| row.name() != "Between") {
             let spent = outcome.rows(&format!("spent {} ", row.name()));
             let spent =

@@ -126,7 +126,7 @@ impl Tally {
             let events = node.path().skip(1).filter(|above| above.role() == Role::Event);
             self.add_answer(
                 reading,
-                &Answer { doubtful: events.map(Scope::of).collect(), adopted: vec![] },
+                &Answer { doubtful: events.map(Scope::of).collect(), ..Answer::default() },
             );
         }
         lineage.is_in_task |= node.is_real()
@@ -185,6 +185,11 @@ impl Tally {
                 if scope.home == node.stage() {
                     self.rows.rows[at].in_stage += sums.done_in_stage.work;
                 }
+            }
+        }
+        for scope in answer.mixed.iter().filter(|scope| scope.name.kind == Kind::Event) {
+            if let Some(at) = self.rows.position(scope.home, Some(scope.name)) {
+                self.rows.rows[at].threads.mixed += 1.0;
             }
         }
         let work = sums.done.work;

@@ -32,7 +32,7 @@ additive! {
     /// How a row's threads were used. A tally fills these in as far as `uncertain_bytes`, and whoever
     /// joins the lanes the rest.
     Threads {
-        busy, forked, guessed, led, led_threads, in_tasks, untracked, uncertain_flops, uncertain_bytes,
+        busy, forked, guessed, led, led_threads, in_tasks, untracked, mixed, uncertain_flops, uncertain_bytes,
         summed_time, workers, size, uneven_loss, serial_loss, unseen
     }
 }

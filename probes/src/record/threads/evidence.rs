@@ -217,6 +217,8 @@ pub(in crate::record) struct Answer {
     pub adopted: Vec<Scope>,
     /// Those that may lack the work, or may have it wrongly.
     pub doubtful: Vec<Scope>,
+    /// Those that may have any amount of each other's.
+    pub mixed: Vec<Scope>,
 }
 
 impl Question {
@@ -296,12 +298,11 @@ impl Answer {
         let apart = open.iter().filter(|scopes| scopes.iter().all(|scope| scope.name != helped));
         let others =
             apart.filter_map(|scopes| scopes.last()).filter(|scope| !self.adopted.contains(scope));
-        let mixed =
-            Vec::from_iter(others.filter(|other| is_beside(other.name) && shares_site(other.name)));
-        if !mixed.is_empty() {
-            self.doubtful.extend(mixed);
-            self.doubtful.extend(self.adopted.last());
-        }
+        self.mixed = others
+            .filter(|other| is_beside(other.name) && shares_site(other.name))
+            .copied()
+            .collect();
+        self.mixed.extend(self.adopted.last().filter(|_| !self.mixed.is_empty()).copied());
     }
 }
 
@@ -384,5 +385,6 @@ fn unclaimed(open: &[&[Scope]]) -> Answer {
     Answer {
         adopted: adopted.map(|path| path.to_vec()).unwrap_or_default(),
         doubtful: open.iter().copied().flatten().filter(may_fork).copied().collect(),
+        mixed: Vec::new(),
     }
 }

@@ -29,14 +29,38 @@ pub(crate) fn definer(file: &CStr, name: &CStr) -> Option<&'static CStr> {
     file_of(symbol(reopen(file, 0)?, name)?)
 }
 
-/// The file that holds this address.
+/// The file that holds this address. We ask only about code that stays loaded.
 pub(crate) fn file_of(address: *const c_void) -> Option<&'static CStr> {
+    // `dladdr` also looks for the nearest symbol, by reading every one that the library has.
+    #[cfg(target_os = "linux")]
+    {
+        let mut library = None;
+        each_object(&mut |object| {
+            if library.is_none() && object.holds(address.addr()) && !object.file().is_empty() {
+                library = Some(object.0.dlpi_name);
+            }
+        });
+        if let Some(name) = library {
+            // SAFETY: the name lasts for as long as its library.
+            return Some(unsafe { CStr::from_ptr(name) });
+        }
+    }
+    described(address)
+}
+
+fn described(address: *const c_void) -> Option<&'static CStr> {
     let mut info = MaybeUninit::uninit();
-    // SAFETY: `dladdr` fills `info` if it succeeds. We ask only about code that stays loaded.
+    // SAFETY: `dladdr` fills `info` if it succeeds.
     unsafe {
         (libc::dladdr(address, info.as_mut_ptr()) != 0)
             .then(|| CStr::from_ptr(info.assume_init().dli_fname))
     }
+}
+
+/// Waits for any `dlopen` on another thread, whose objects are listed before they are ready.
+#[cfg(redirects)]
+pub(crate) fn wait_for_loading() {
+    described(std::ptr::null());
 }
 
 /// Opens a library that is loaded already, for good.

@@ -39,9 +39,11 @@ for_run := $(built)/for-run
 export MPICH_CC ?= cc
 export OMPI_CC ?= cc
 
+# Only the probes gain by optimising the whole at once, and that would double the tool's build.
 .PHONY: all install library
 all:
-	"$(CARGO)" build --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)" -p flopsheet-tool
+	CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
+		"$(CARGO)" build --profile $(PROFILE) --target-dir "$(CARGO_TARGET_DIR)" -p flopsheet-tool
 	rm -rf "$(for_run)" && mkdir -p "$(for_run)"
 	@for mpicc in $(other_mpis); do $(MAKE) library MPICC="$$mpicc" || \
 		echo "flopsheet: the library for $$mpicc could not be built, and is left out" >&2; done

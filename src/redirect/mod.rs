@@ -11,7 +11,7 @@ use std::{mem, ptr, slice};
 
 use libc::{Elf64_Rela, Elf64_Sym};
 
-use crate::loader::{Object, PROGRAM, each_object, file_of, reopen, symbol};
+use crate::loader::{Object, PROGRAM, each_object, reopen, symbol, wait_for_loading};
 
 // Tags in the dynamic segment, from the System V ABI and GNU's extensions.
 const PLTRELSZ: usize = 2;
@@ -21,6 +21,7 @@ const SYMTAB: usize = 6;
 const RELA: usize = 7;
 const RELASZ: usize = 8;
 const JMPREL: usize = 23;
+const RELACOUNT: usize = 0x6fff_fff9;
 const GNU_HASH: usize = 0x6fff_fef5;
 
 /// The relocations `GLOB_DAT` and `JUMP_SLOT`, whose places only the loader writes.
@@ -84,34 +85,42 @@ impl<'a> Symbols<'a> {
         self.value(tag).map(|value| if value < self.base { value + self.base } else { value })
     }
 
-    /// Gives each symbol by its number, with its name.
-    fn reader(&self) -> impl Fn(usize) -> (&'a CStr, &'a Elf64_Sym) + use<'a> {
-        let [symbols, names] = [SYMTAB, STRTAB].map(|tag| self.address(tag).unwrap_or(0));
+    /// Gives each symbol by its number.
+    fn symbols(&self) -> impl Fn(usize) -> &'a Elf64_Sym + use<'a> {
+        let symbols = ptr::with_exposed_provenance::<Elf64_Sym>(self.address(SYMTAB).unwrap_or(0));
         // SAFETY: the numbers come from the object's own tables, which the loader has read too.
-        move |number| unsafe {
-            let symbol = &*ptr::with_exposed_provenance::<Elf64_Sym>(symbols).add(number);
-            let name = ptr::with_exposed_provenance(names + symbol.st_name as usize);
-            (CStr::from_ptr(name), symbol)
+        move |number| unsafe { &*symbols.add(number) }
+    }
+
+    /// Gives a symbol's name. Most of a search's time is in reading those.
+    fn names(&self) -> impl Fn(&Elf64_Sym) -> &'a CStr + use<'a> {
+        let names = self.address(STRTAB).unwrap_or(0);
+        // SAFETY: the symbol is this object's.
+        move |symbol| unsafe {
+            CStr::from_ptr(ptr::with_exposed_provenance(names + symbol.st_name as usize))
         }
     }
 
     pub fn imports(&self) -> impl Iterator<Item = (&'a CStr, Slot)> + use<'a> {
-        self.slots().filter_map(|(name, slot, is_own)| (!is_own).then_some((name, slot)))
+        self.slots(false)
     }
 
-    /// As [`imports`](Self::imports), with those that lead to the object itself, marked true.
-    pub fn slots(&self) -> impl Iterator<Item = (&'a CStr, Slot, bool)> + use<'a> {
-        let table = |(start, bytes)| {
+    /// As [`imports`](Self::imports), and `with_own` also those that lead to the object itself.
+    pub fn slots(&self, with_own: bool) -> impl Iterator<Item = (&'a CStr, Slot)> + use<'a> {
+        // The linker puts those that name no symbol first, and says how many they are.
+        let tables = [(JMPREL, PLTRELSZ, 0), (RELA, RELASZ, self.value(RELACOUNT).unwrap_or(0))];
+        let table = |(start, bytes, skipped)| {
             // SAFETY: the two tags give the place and the size of a list of relocations.
-            Some(unsafe { items::<Elf64_Rela>(self.address(start)?, self.value(bytes)?) })
+            unsafe { items::<Elf64_Rela>(self.address(start)?, self.value(bytes)?) }.get(skipped..)
         };
-        let relocations = [(JMPREL, PLTRELSZ), (RELA, RELASZ)].map(table).into_iter().flatten();
+        let relocations = tables.map(table).into_iter().flatten();
         let slots =
             relocations.flatten().filter(|entry| SLOT_KINDS.contains(&(entry.r_info as u32)));
-        let (read, base) = (self.reader(), self.base);
-        slots.map(move |entry| {
-            let (name, symbol) = read((entry.r_info >> 32) as usize);
-            (name, Slot(base + entry.r_offset as usize), symbol.st_shndx != 0)
+        let (symbols, name, base) = (self.symbols(), self.names(), self.base);
+        slots.filter_map(move |entry| {
+            let symbol = symbols((entry.r_info >> 32) as usize);
+            (with_own || symbol.st_shndx == 0)
+                .then(|| (name(symbol), Slot(base + entry.r_offset as usize)))
         })
     }
 
@@ -121,10 +130,11 @@ impl<'a> Symbols<'a> {
 
     /// The exports, each with the addresses that it takes up.
     pub fn definitions(&self) -> impl Iterator<Item = (&'a CStr, Range<usize>)> + use<'a> {
-        let (symbols, base) = ((0..self.count().unwrap_or(0)).map(self.reader()), self.base);
-        symbols.filter(|(_, symbol)| symbol.st_shndx != 0).map(move |(name, symbol)| {
+        let (symbols, name, base) =
+            ((0..self.count().unwrap_or(0)).map(self.symbols()), self.names(), self.base);
+        symbols.filter(|symbol| symbol.st_shndx != 0).map(move |symbol| {
             let start = base.wrapping_add(symbol.st_value as usize);
-            (name, start..start.wrapping_add(symbol.st_size as usize))
+            (name(symbol), start..start.wrapping_add(symbol.st_size as usize))
         })
     }
 
@@ -134,8 +144,8 @@ impl<'a> Symbols<'a> {
             Some(table) => table.chain_of(name),
             None => 0..self.count()?,
         };
-        let is_it = |(own, symbol): &(&CStr, &Elf64_Sym)| *own == name && symbol.st_shndx != 0;
-        let (_, symbol) = numbers.map(self.reader()).find(is_it)?;
+        let is_it = |symbol: &&Elf64_Sym| symbol.st_shndx != 0 && self.names()(symbol) == name;
+        let symbol = numbers.map(self.symbols()).find(is_it)?;
         Some(ptr::with_exposed_provenance_mut(self.base.wrapping_add(symbol.st_value as usize)))
     }
 
@@ -222,6 +232,21 @@ pub(crate) fn library_with(
     found
 }
 
+/// Visits the objects that came after so many loads, and gives the numbers of loads and unloads now.
+pub(crate) fn each_loaded_since(loads_seen: u64, mut visit: impl FnMut(&Symbols)) -> (u64, u64) {
+    let (mut loads, mut unloads, mut objects) = (0, 0, 0u64);
+    each_object(&mut |object| ((loads, unloads), objects) = (object.changes(), objects + 1));
+    // New objects are at the end of the list.
+    let mut old = objects.saturating_sub(loads.saturating_sub(loads_seen));
+    if old < objects {
+        each_object(&mut |object| match old.checked_sub(1) {
+            Some(left) => old = left,
+            None => Symbols::of(&object).iter().for_each(&mut visit),
+        });
+    }
+    (loads, unloads)
+}
+
 /// One set of changes, and how far through the loaded objects it has come.
 pub(crate) struct Redirection {
     loads_seen: AtomicU64,
@@ -244,29 +269,21 @@ impl Redirection {
         target: impl Fn(K) -> Option<*mut c_void>,
     ) -> usize {
         loop {
-            let (mut loads, mut unloads, mut objects) = (0, 0, 0u64);
-            each_object(&mut |object| {
-                ((loads, unloads), objects) = (object.changes(), objects + 1)
-            });
-            // New objects are at the end of the list.
-            let new = loads.saturating_sub(self.loads_seen.load(Relaxed));
-            let (mut old, mut chosen) = (objects.saturating_sub(new), Vec::new());
-            each_object(&mut |object| match old.checked_sub(1) {
-                Some(left) => old = left,
-                None => {
-                    chosen.extend(Symbols::of(&object).into_iter().flat_map(|all| choose(&all)))
-                }
-            });
+            let mut chosen = Vec::new();
+            let seen = self.loads_seen.load(Relaxed);
+            let (loads, unloads) = each_loaded_since(seen, |object| chosen.extend(choose(object)));
+            if loads == seen {
+                return 0;
+            }
             let changes: Vec<_> =
                 chosen.into_iter().filter_map(|(slot, key)| Some((slot, target(key)?))).collect();
-            // This waits for any `dlopen` on another thread, whose objects are listed before the
-            // loader has filled their slots.
-            file_of(ptr::from_ref(self).cast());
+            // The loader may not have filled their slots yet.
+            wait_for_loading();
 
             let (mut is_stale, mut changed) = (false, 0);
             each_object(&mut |object| {
                 is_stale |= object.changes().1 != unloads;
-                if !is_stale {
+                if !is_stale && !changes.is_empty() {
                     // SAFETY: passed on to the caller. No object has gone since the slots were read.
                     changed += unsafe { write_slots(&object, &changes) };
                 }
@@ -281,7 +298,11 @@ impl Redirection {
 
 /// Makes those of the changes that lie in this object, unless the system forbids it.
 unsafe fn write_slots(object: &Object, changes: &[(Slot, *mut c_void)]) -> usize {
-    let here = || changes.iter().filter(|(slot, _)| object.holds(slot.0));
+    let loaded = || object.segments(libc::PT_LOAD);
+    let extent =
+        loaded().next().map_or(0, |first| first.start)..loaded().last().map_or(0, |last| last.end);
+    let here =
+        || changes.iter().filter(|(slot, _)| extent.contains(&slot.0) && object.holds(slot.0));
     // The loader made this part read-only once it had filled it, with both ends rounded down.
     let sealed = object.segments(libc::PT_GNU_RELRO).next();
     let sealed = sealed.filter(|part| here().any(|(slot, _)| part.contains(&slot.0)));

@@ -136,7 +136,7 @@ pub(super) fn install() {
         static REDIRECTION: Redirection = Redirection::new();
         let choose = |library: &Symbols| {
             let is_mpi =
-                || library.exports().any(|name| name == c"PMPI_Init" || name == c"PMI_Init");
+                || [c"PMPI_Init", c"PMI_Init"].iter().any(|name| library.export(name).is_some());
             let hook = |name: &CStr| {
                 HOOKS.iter().find(|hook| hook.name == name).filter(|_| name != c"write" || is_mpi())
             };

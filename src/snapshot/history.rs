@@ -23,7 +23,7 @@ const MOST_FOLLOWED: usize = 512;
 const MOST_KEPT: usize = 24;
 /// Reading may take this share of a core, beyond its first so many seconds. Unoptimised, it takes far longer.
 const BUDGET: f64 = 0.002;
-const FIRST_BUDGET: f64 = if cfg!(debug_assertions) { 1.0 } else { 0.03 };
+const FIRST_BUDGET: f64 = if cfg!(debug_assertions) { 1.0 } else { 0.01 };
 
 /// A stage and an event, as in [`Series`].
 type Key = (Option<String>, Option<String>);

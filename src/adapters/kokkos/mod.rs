@@ -9,15 +9,18 @@ mod names;
 
 use std::ffi::{CStr, CString, c_void};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{mem, ptr};
 
 use crate::loader::{self, PROGRAM};
 use crate::record::lanes;
-use crate::redirect::{Symbols, loads};
+use crate::redirect::{Symbols, each_loaded_since, loads};
 use crate::symbols;
 
 /// `Kokkos::Tools::profileLibraryLoaded()`
 const HAS_TOOL: &CStr = c"_ZN6Kokkos5Tools20profileLibraryLoadedEv";
+
+static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 
 /// Listens to each Kokkos that is loaded, and to all that will be.
 pub(super) fn start() {
@@ -29,6 +32,7 @@ pub(super) fn start() {
     if loads::are_heard() {
         loads::listen(attach_to_libraries);
     }
+    LOADS_SEEN.store(0, Relaxed);
     lanes::unobserved(|| {
         attach_to_libraries();
         if names::is_wanted() {
@@ -52,15 +56,16 @@ fn wanted() -> Vec<CString> {
     [HAS_TOOL.into()].into_iter().chain(callbacks::all().into_iter().flat_map(setter)).collect()
 }
 
-/// The addresses of [`wanted`] in each object that exports them all.
+/// The addresses of [`wanted`] in each new object that exports them all.
 fn exported() -> Vec<Vec<usize>> {
     let mut found = Vec::new();
-    loader::each_object(&mut |object| {
-        if let Some(symbols) = Symbols::of(&object).filter(|all| all.export(HAS_TOOL).is_some()) {
+    let (loads, _) = each_loaded_since(LOADS_SEEN.load(Relaxed), |symbols| {
+        if symbols.export(HAS_TOOL).is_some() {
             let address = |name: &CString| Some(symbols.export(name)?.expose_provenance());
             found.extend(wanted().iter().map(address).collect::<Option<_>>());
         }
     });
+    LOADS_SEEN.store(loads, Relaxed);
     found
 }
 

@@ -120,8 +120,10 @@ extern "C" fn redirect() {
     let choose = |object: &Symbols| {
         library::consider(object);
         let hook = |name: &CStr| HOOKS.iter().chain([&ERROR]).find(|hook| hook.name == name);
-        let slots = object.slots().filter(|(name, ..)| library::is_petscs(name));
-        slots.filter_map(|(name, slot, _)| Some((slot, hook(name)?))).collect()
+        let slots = object
+            .slots(object.export(c"PetscInitialize").is_some())
+            .filter(|(name, _)| library::is_petscs(name));
+        slots.filter_map(|(name, slot)| Some((slot, hook(name)?))).collect()
     };
     let stand_in = |hook: &Hook| {
         hook.real.store(library::only_one()?.exports.address(hook.name)?, Relaxed);

@@ -61,7 +61,8 @@ pub(super) fn consider(object: &Symbols) {
     let first = FOUND.get_or_init(|| {
         let wanted = object.definitions().filter(|(name, _)| is_petscs(name));
         let places = wanted.map(|(name, place)| (name.to_owned(), place)).collect();
-        let calls_itself_directly = object.slots().all(|(name, ..)| name != c"PetscLogStagePush");
+        let calls_itself_directly =
+            object.slots(true).all(|(name, _)| name != c"PetscLogStagePush");
         Box::new(Exports { file: object.file.into(), places, calls_itself_directly })
     });
     ARE_SEVERAL.fetch_or(first.places[VERSION] != place, Relaxed);

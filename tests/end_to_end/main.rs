@@ -19,6 +19,7 @@ mod runner;
 mod serial;
 
 use std::panic::{catch_unwind, resume_unwind};
+use std::sync::RwLock;
 
 use libtest_mimic::{Arguments, Completion, Trial};
 use runner::{Lacking, Test};
@@ -38,12 +39,12 @@ fn main() {
         let (name, test) = tests.find(|(name, _)| *name == wanted).expect("a known test");
         return test(&Test { name, is_program: true });
     }
-    let mut arguments = Arguments::from_args();
-    if cfg!(feature = "mpi") {
-        arguments.test_threads = Some(1); // Waiting ranks spin, and would starve another test's.
-    }
     let trial = |(name, test): (&'static str, fn(&Test))| {
         Trial::ignorable_test(name, move || {
+            // Waiting ranks spin, and would starve another test's.
+            static CORES: RwLock<()> = RwLock::new(());
+            let has_ranks = name.starts_with("parallel::");
+            let _cores = (has_ranks.then(|| CORES.write()), (!has_ranks).then(|| CORES.read()));
             let Err(stop) = catch_unwind(|| test(&Test { name, is_program: false })) else {
                 return Ok(Completion::Completed);
             };
@@ -51,5 +52,5 @@ fn main() {
             Ok(Completion::ignored_with(format!("needs {}", lacking.0)))
         })
     };
-    libtest_mimic::run(&arguments, tests.map(trial).collect()).exit();
+    libtest_mimic::run(&Arguments::from_args(), tests.map(trial).collect()).exit();
 }

@@ -111,6 +111,14 @@ def test_a_thread_at_a_barrier_is_idle(marked):
         assert working - SLACK <= used["busy_time"]["max"] < (working + 2 * wall) / 2
 
 
+@GOES_BY_THE_CLOCK
+def test_a_thread_that_waits_for_a_lock_is_idle(marked):
+    report, bounds = marked("behind_a_lock")
+    _, working = bounds["work"][0]
+    busy = report.events[MAIN, "A"]["thread_use"]["busy_time"]["max"]
+    assert working - SLACK <= busy < 1.15 * working
+
+
 def test_an_untied_task_takes_its_events_from_thread_to_thread(marked):
     report, _ = marked("in_untied_tasks")
     assert (report.sums("flops")[MAIN, "A"], report.notices) == ((8, 800), {})

@@ -49,10 +49,10 @@ fn redirect() -> usize {
             starts(name, "mca_")
                 || starts(name, "MPI_") && bare.iter().any(|own| own.0[1..] == *name)
         };
-        if bare.is_empty() || library.exports().any(means_it) {
+        if bare.is_empty() || library.definitions().any(|(name, _)| means_it(name)) {
             return Vec::new();
         }
-        let is_fortran = library.exports().any(|name| starts(name, "mpi_"));
+        let is_fortran = library.definitions().any(|(name, _)| starts(name, "mpi_"));
         if is_fortran {
             super::callers::note_binding();
         }

@@ -124,10 +124,6 @@ impl<'a> Symbols<'a> {
         })
     }
 
-    pub fn exports(&self) -> impl Iterator<Item = &'a CStr> + use<'a> {
-        self.definitions().map(|(name, _)| name)
-    }
-
     /// The exports, each with the addresses that it takes up.
     pub fn definitions(&self) -> impl Iterator<Item = (&'a CStr, Range<usize>)> + use<'a> {
         let (symbols, name, base) =
@@ -138,15 +134,17 @@ impl<'a> Symbols<'a> {
         })
     }
 
-    /// The address of a function that is defined here. Unlike the loader, this runs no constructor.
+    /// The address of a function that is defined here, unless it has versions that differ.
+    /// Unlike the loader, this runs no constructor.
     pub fn export(&self, name: &CStr) -> Option<*mut c_void> {
         let numbers = match self.gnu_hash() {
             Some(table) => table.chain_of(name),
             None => 0..self.count()?,
         };
         let is_it = |symbol: &&Elf64_Sym| symbol.st_shndx != 0 && self.names()(symbol) == name;
-        let symbol = numbers.map(self.symbols()).find(is_it)?;
-        Some(ptr::with_exposed_provenance_mut(self.base.wrapping_add(symbol.st_value as usize)))
+        let mut offsets = numbers.map(self.symbols()).filter(is_it).map(|symbol| symbol.st_value);
+        let offset = offsets.next().filter(|&first| offsets.all(|other| other == first))?;
+        Some(ptr::with_exposed_provenance_mut(self.base.wrapping_add(offset as usize)))
     }
 
     /// `None` for a weak import that nothing defines, which the object may test for.

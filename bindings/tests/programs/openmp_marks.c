@@ -144,6 +144,25 @@ static void in_a_chain(void) {
   end("A");
 }
 
+static void behind_a_lock(void) {
+  omp_lock_t lock;
+  omp_nest_lock_t nested;
+  omp_init_lock(&lock);
+  omp_init_nest_lock(&nested);
+  begin("A");
+  OMP(omp parallel) {
+    omp_set_lock(&lock);
+    work(20, 100);
+    omp_unset_lock(&lock);
+  }
+  OMP(omp parallel) {
+    for (int depth = 0; depth < 2; depth++) omp_set_nest_lock(&nested);
+    work(20, 100);
+    for (int depth = 0; depth < 2; depth++) omp_unset_nest_lock(&nested);
+  }
+  end("A");
+}
+
 static void around_tasks(void) {
   OMP(omp parallel) if (omp_get_thread_num() == 1) {
     begin("A");
@@ -209,6 +228,6 @@ int main(int argc, char **argv) {
   CASE(within_single) CASE(without_waiting) CASE(in_tasks) CASE(around_tasks)
   CASE(master_communicates) CASE(slow_thread_changes) CASE(one_slow_thread) CASE(on_master)
   CASE(in_two_singles) CASE(in_two_regions) CASE(in_untied_tasks) CASE(too_small_to_share)
-  CASE(in_a_chain)
+  CASE(in_a_chain) CASE(behind_a_lock)
   end("Step");
 }

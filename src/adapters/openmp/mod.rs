@@ -11,6 +11,7 @@ mod hook;
 mod arguments;
 mod gnu;
 mod llvm;
+mod locks;
 mod places;
 mod single;
 mod team;
@@ -42,6 +43,7 @@ fn hook_for(name: &CStr) -> Option<&'static Hook> {
     let hooks: &[&[Hook]] = match name.to_bytes() {
         [b'G', b'O', b'M', b'P', ..] => &[gnu::HOOKS],
         [b'_', b'_', b'k', b'm', ..] => &[llvm::HOOKS, &llvm::FORKS],
+        [b'o', b'm', b'p', b'_', ..] => &[locks::HOOKS],
         _ => &[],
     };
     hooks.iter().copied().flatten().find(|hook| hook.name == name)

@@ -124,8 +124,9 @@ pub fn end_teammates(is_wanted: impl Fn(&Name) -> bool) -> bool {
     THREAD.with(|thread| thread.member.end_teammates(is_wanted))
 }
 
-/// As [`waiting`], for a `critical` or `ordered` block or a dependence between iterations. Taking a free lock costs less than timing
-/// that, so waits go untimed for as long as they come in very quick succession.
+/// As [`waiting`], for a lock, a `critical` or `ordered` block, or a dependence between iterations.
+/// Taking a free lock costs less than timing that, so waits go untimed for as long as they come in
+/// very quick succession.
 #[inline(always)]
 pub fn waiting_for_turn(wait: impl FnOnce()) {
     const BATCH: u32 = 64;

@@ -103,10 +103,10 @@ impl Wait {
         statuses: *const MPI_Status,
         completed: impl FnOnce() -> Option<&'a [c_int]>,
     ) -> Effect {
-        // SAFETY: passed on to the caller.
         of_class(if self.roomy == 0 {
             self.class
         } else {
+            // SAFETY: passed on to the caller.
             unsafe { self.arrived(statuses, completed()) }
         })
     }

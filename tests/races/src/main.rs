@@ -24,6 +24,7 @@ static PLATFORM: Platform = Platform {
     watch_thread: || {},
     pool_size: || POOL_SIZE.get(),
     has_waiting_tasks: || false,
+    does_main_go_on: |_| false,
     read_meters: |_| false,
 };
 

@@ -112,8 +112,9 @@ def test_a_thread_at_a_barrier_is_idle(marked):
 
 
 @GOES_BY_THE_CLOCK
-def test_a_thread_that_waits_for_a_lock_is_idle(marked):
-    report, bounds = marked("behind_a_lock")
+@pytest.mark.parametrize("case", ["behind_a_lock", "among_quick_turns"])
+def test_a_thread_that_waits_for_a_lock_is_idle(marked, case):
+    report, bounds = marked(case)
     _, working = bounds["work"][0]
     busy = report.events[MAIN, "A"]["thread_use"]["busy_time"]["max"]
     assert working - SLACK <= busy < 1.15 * working

@@ -169,6 +169,7 @@ fn run_info(setting: Setting) -> RunInfo {
     static CPU: Lazy<String> = Lazy::new(os::cpu_model);
     let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
     let (profile, level) = (env!("FLOPSHEET_PROFILE"), env!("FLOPSHEET_OPT_LEVEL"));
+    let whose = if setting.unmodified { "flopsheet's own is " } else { "" };
     RunInfo {
         id: setting.run_id,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -178,7 +179,7 @@ fn run_info(setting: Setting) -> RunInfo {
         cpu: os::without_signals(|| CPU.clone()),
         mpi_library: setting.mpi_library,
         clock: clock::description().to_owned(),
-        build: format!("{profile}, opt-level {level}"),
+        build: format!("{whose}{profile}, opt-level {level}"),
         debug_build: level == "0" || (profile == "debug" && cfg!(debug_assertions)),
         problem_size: setting.problem_size,
         metadata: setting.metadata,

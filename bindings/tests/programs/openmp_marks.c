@@ -163,6 +163,18 @@ static void behind_a_lock(void) {
   end("A");
 }
 
+static void among_quick_turns(void) {
+  static volatile long turns;
+  begin("A");
+  OMP(omp parallel) EACH_STEP {
+    for (int i = 0; i < 300; i++) {
+      OMP(omp critical) turns++;
+    }
+    OMP(omp critical) work(20, 100);
+  }
+  end("A");
+}
+
 static void around_tasks(void) {
   OMP(omp parallel) if (omp_get_thread_num() == 1) {
     begin("A");
@@ -228,6 +240,6 @@ int main(int argc, char **argv) {
   CASE(within_single) CASE(without_waiting) CASE(in_tasks) CASE(around_tasks)
   CASE(master_communicates) CASE(slow_thread_changes) CASE(one_slow_thread) CASE(on_master)
   CASE(in_two_singles) CASE(in_two_regions) CASE(in_untied_tasks) CASE(too_small_to_share)
-  CASE(in_a_chain) CASE(behind_a_lock)
+  CASE(in_a_chain) CASE(behind_a_lock) CASE(among_quick_turns)
   end("Step");
 }

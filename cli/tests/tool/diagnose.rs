@@ -73,6 +73,8 @@ fn waiting_is_told_from_the_network() {
         assert_near(network.findings[0].seconds, 1.0, 0.02);
         assert!(network.findings[0].evidence.last().unwrap().contains("about 2000 unknowns"));
     }
+    // Each takes 20 µs on average, of which the network needs one.
+    assert!(with(5e4).iter().all(|short_turns| rules(short_turns) == [Rule::Waiting]));
 }
 
 #[test]

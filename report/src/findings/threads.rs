@@ -27,9 +27,9 @@ fn imbalance<'a>(ledger: &mut Ledger<'a>, stakes: &[Stake<'a>]) -> Option<Findin
             "That is an estimate. With `flopsheet::rayon` or a context it is measured.".to_owned(),
         );
     }
-    let advice = "Give the threads even shares: make the tasks smaller and more, or hand them out as threads become free, \
-                  as OpenMP's schedule(dynamic) or schedule(guided) does. Start the longest tasks first. If the threads wait for their \
-                  turn at a critical or ordered block, take work out of that block.";
+    let advice = "If this code has a lock, or a critical or ordered block, the threads may be queuing there: take work out \
+                  of it. Otherwise give them even shares: make the tasks smaller and more, or hand them out as threads become \
+                  free, as OpenMP's schedule(dynamic) or schedule(guided) does. Start the longest tasks first.";
     let title = format!("Load imbalance among threads{}", ledger.within(row));
     Some(Finding::new(Rule::ThreadImbalance, &title, lost, evidence, advice).at(row))
 }

@@ -15,6 +15,9 @@ use crate::words::readable::seconds;
 
 /// A call that takes less than this on average is not waiting for anyone's work.
 const SHORT_CALL: f64 = 30e-6;
+/// Unless that is more than this, and so many times its transfer.
+const SHORTEST_WAIT: f64 = 3e-6;
+const MOST_JITTER: f64 = 10.0;
 
 pub fn is_measured(run: &Report) -> bool {
     run.ranks() != Some(1) && run.stages().any(|stage| stage.split().is_some())
@@ -63,7 +66,9 @@ pub fn findings(ledger: &mut Ledger) -> Vec<Finding> {
     for Channel { mut transfers, waiting, places } in channels {
         // Calls this short are often beyond their least time by more than that time itself.
         let (waiting, all) = (left * waiting, left * waiting + transfers.seconds);
-        let is_jitter = all < SHORT_CALL * transfers.count || transfers.seconds > 0.4 * all;
+        let jitter = SHORTEST_WAIT * transfers.count + MOST_JITTER * transfers.seconds;
+        let is_jitter =
+            all < jitter.min(SHORT_CALL * transfers.count) || transfers.seconds > 0.4 * all;
         match is_jitter {
             true => transfers.seconds = all,
             false => unexplained += waiting,

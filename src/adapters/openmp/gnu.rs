@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::ptr;
 
 use super::hook::Runtime;
+use super::locks;
 use super::places::Places;
 use super::team::{self, Team};
 use crate::record::{Origin, lanes, probe};
@@ -92,15 +93,15 @@ hooks! {
     c"GOMP_taskwait_depend" c"GOMP_single_copy_end" c"GOMP_workshare_task_reduction_unregister":
     (argument: Word) -> (), |real, _| team::waiting(|| real(argument));
 
-    c"GOMP_critical_start" c"GOMP_ordered_start": () -> (), |real, _| team::waiting_for_turn(|| real());
+    c"GOMP_critical_start" c"GOMP_ordered_start": () -> (), |real, _| locks::waiting_for_turn(|| real());
 
     // It has an argument for each loop of the nest. Any further words are not read.
     c"GOMP_doacross_wait" c"GOMP_doacross_ull_wait":
     (a: Word, b: Word, c: Word, d: Word, e: Word, f: Word, g: Word, h: Word, i: Word, j: Word, k: Word,
      l: Word, m: Word, n: Word, o: Word, p: Word) -> (), |real, _|
-        team::waiting_for_turn(|| real(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p));
+        locks::waiting_for_turn(|| real(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p));
 
-    c"GOMP_critical_name_start": (lock: Word) -> (), |real, _| team::waiting_for_turn(|| real(lock));
+    c"GOMP_critical_name_start": (lock: Word) -> (), |real, _| locks::waiting_for_turn(|| real(lock));
 }
 
 #[derive(Clone, Copy, PartialEq)]

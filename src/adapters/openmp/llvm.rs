@@ -6,6 +6,7 @@ use std::ptr;
 
 use super::arguments::{Arguments, InRegisters, Word, variadic_entry};
 use super::hook::{Addresses, Hook, Runtime};
+use super::locks;
 use super::places::Places;
 use super::team::{self, Team};
 use crate::record::open_calls::SuspendedCalls;
@@ -61,15 +62,15 @@ hooks! {
         team::waiting(|| real(place, thread, a, b, c, d, e));
 
     c"__kmpc_ordered":
-    (place: Word, thread: Word) -> (), |real, _| team::waiting_for_turn(|| real(place, thread));
+    (place: Word, thread: Word) -> (), |real, _| locks::waiting_for_turn(|| real(place, thread));
 
     c"__kmpc_critical" c"__kmpc_doacross_wait":
     (place: Word, thread: Word, lock: Word) -> (), |real, _|
-        team::waiting_for_turn(|| real(place, thread, lock));
+        locks::waiting_for_turn(|| real(place, thread, lock));
 
     c"__kmpc_critical_with_hint":
     (place: Word, thread: Word, lock: Word, hint: Word) -> (), |real, _|
-        team::waiting_for_turn(|| real(place, thread, lock, hint));
+        locks::waiting_for_turn(|| real(place, thread, lock, hint));
 }
 
 static FORK_ORIGINALS: [Addresses; 2] = [const { Addresses::new() }; _];

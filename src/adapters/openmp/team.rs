@@ -1,7 +1,6 @@
 //! What a team's threads tell the recorder, under either runtime.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
 
 use super::hook::Runtime;
 use super::single::Member;
@@ -122,23 +121,4 @@ pub fn at_single(is_chosen: bool) {
 #[cold]
 pub fn end_teammates(is_wanted: impl Fn(&Name) -> bool) -> bool {
     THREAD.with(|thread| thread.member.end_teammates(is_wanted))
-}
-
-/// As [`waiting`], for a lock, a `critical` or `ordered` block, or a dependence between iterations.
-/// Taking a free lock costs less than timing that, so waits go untimed for as long as they come in
-/// very quick succession.
-#[inline(always)]
-pub fn waiting_for_turn(wait: impl FnOnce()) {
-    const BATCH: u32 = 64;
-    const QUICK_BATCH: Duration = Duration::from_micros(2 * BATCH as u64);
-    thread_local! {
-        static TURNS: Cell<u32> = const { Cell::new(0) };
-        static BATCH_BEGAN: Cell<Option<Instant>> = const { Cell::new(None) };
-        static ARE_TIMED: Cell<bool> = const { Cell::new(true) };
-    }
-    if TURNS.replace((TURNS.get() + 1) % BATCH) == 0 {
-        let now = Instant::now();
-        ARE_TIMED.set(BATCH_BEGAN.replace(Some(now)).is_none_or(|began| now - began > QUICK_BATCH));
-    }
-    if ARE_TIMED.get() { waiting(wait) } else { wait() }
 }

@@ -44,7 +44,7 @@ ATOMIC_POSITIONS alat
 Si 0.00 0.00 0.00
 Si 0.25 0.25 0.25
 K_POINTS automatic
-6 6 6 1 1 1
+10 10 10 1 1 1
 """
 
 
@@ -55,9 +55,9 @@ def output(*words: object) -> str:
     )
 
 
-def launch(ranks: int, *words: object) -> tuple[str, float]:
+def launch(ranks: int, *words: object, launcher: str = "mpirun.openmpi") -> tuple[str, float]:
     start = time.perf_counter()
-    text = output("mpirun.openmpi", "--oversubscribe", "-n", ranks, *words)
+    text = output(launcher, "--oversubscribe", "-n", ranks, *words)
     return text, time.perf_counter() - start
 
 
@@ -92,14 +92,8 @@ def espresso_shares(text: str) -> Shares:
 
         return 100 * sum(map(seconds, timers)) / seconds("PWSCF")
 
-    # Debian's pw.x is stripped, so its timers are held against the libraries that do their work.
-    # The FFTs' timers also hold the copying around them, in functions that have no names.
-    ffts = own("fft", "ffts", "fftw") - own("fft_scatt_xy", "fft_scatt_yz")
-    algebra = own("cegterg", "calbec", "add_vuspsi") - own("h_psi", "g_psi")
-    return [
-        ("FFTs with their copies, against FFTW alone", ffts, sampled_share("libfftw")),
-        ("Dense algebra", algebra, sampled_share("blas|lapack")),
-    ]
+    # The FFTs' timers hold their transposes, which are nearly all of the program's MPI.
+    return [("FFTs", own("fft", "ffts", "fftw"), sampled_share(r"fft|^MPI "))]
 
 
 @dataclass
@@ -108,6 +102,7 @@ class Application:
     # The lines of its output that are results, and not times.
     results: str
     shares: Callable[[str], Shares] = lambda _: []
+    launcher: str = "mpirun.openmpi"
 
 
 def lammps() -> Application:
@@ -118,7 +113,9 @@ def lammps() -> Application:
 
 def espresso() -> Application:
     Path("silicon.in").write_text(SILICON)
-    return Application(["pw.x", "-in", "silicon.in"], r"total energy +=.*", espresso_shares)
+    # This is conda-forge's build, since Debian's is stripped of its functions' names.
+    words = ["../espresso/bin/pw.x", "-in", "silicon.in"]
+    return Application(words, r"total energy +=.*", espresso_shares, "../espresso/bin/mpirun")
 
 
 def petsc() -> Application:
@@ -136,7 +133,8 @@ def measure(name: str, program: Application, tool: list[str], pairs: int) -> Non
     results, shares = set(), []
     for pair in range(pairs):
         for is_profiled in (pair % 2 == 0, pair % 2 != 0):
-            text, seconds = launch(2, *(tool if is_profiled else []), *program.words)
+            words = [*(tool if is_profiled else []), *program.words]
+            text, seconds = launch(2, *words, launcher=program.launcher)
             times[is_profiled].append(seconds)
             results.add(tuple(re.findall(program.results, text, re.MULTILINE)))
             shares = program.shares(text) if is_profiled else shares
@@ -149,6 +147,25 @@ def measure(name: str, program: Application, tool: list[str], pairs: int) -> Non
     )
     for timer, own, ours in shares:
         print(f"  {timer}: {own:.1f}% by its own timers, and {ours:.1f}% by samples")
+
+
+def measure_polling(tool: list[str], pairs: int) -> None:
+    """HPCC's RandomAccess, which polls MPI between updates, by its own rate."""
+    lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text().splitlines()
+    lines[5], lines[10] = "2000 Ns", "1 Ps"
+    Path("hpccinf.txt").write_text("\n".join(lines) + "\n")
+
+    def rate(*words: str) -> float:
+        results = Path("hpccoutf.txt")
+        results.unlink(missing_ok=True)
+        launch(2, *words, "hpcc")
+        return float(re.findall(r"MPIRandomAccess_GUPs=(.*)", results.read_text())[0])
+
+    shares = sorted(100 * rate(*tool) / rate() for _ in range(pairs))
+    print(
+        f"RandomAccess under run: {statistics.median(shares):.0f}% of its rate alone",
+        f"({shares[0]:.0f} to {shares[-1]:.0f})",
+    )
 
 
 def measure_names(tool: list[str]) -> None:
@@ -178,7 +195,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--prefix", type=Path, required=True, help="where flopsheet is installed")
     parser.add_argument("--pairs", type=int, default=11, help="of runs, with and without")
-    parser.add_argument("--only", choices=[*programs, "names"])
+    parser.add_argument("--only", choices=[*programs, "polling", "names"])
     asked = parser.parse_args()
     prefix = asked.prefix.resolve()
     tool = [str(prefix / "bin/flopsheet"), "run", "--log-summary=run.json,run.txt"]
@@ -187,6 +204,8 @@ def main() -> None:
     for name, program in programs.items():
         if asked.only in (None, name):
             measure(name, program(), tool, asked.pairs)
+    if asked.only in (None, "polling"):
+        measure_polling(tool, asked.pairs)
     if asked.only in (None, "names"):
         measure_names(tool)
 

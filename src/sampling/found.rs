@@ -40,12 +40,15 @@ impl Found {
     /// Once the addresses have their names. Where MPI's functions are events, time in them is no part
     /// of the own time of the event that calls them.
     pub fn rows(&self, rank: u32, has_mpi_events: bool) -> Samples {
+        let mpi = Location { function: Location::MPI.into(), ..Location::default() };
         let (mut all, mut by_function) = (Counts::new(), BTreeMap::<_, Counts>::new());
         for (location, scope, count) in &self.addresses {
             let is_own = !(has_mpi_events && location.as_ref().is_some_and(Location::is_mpi));
             let count = (is_own.then(|| &self.scopes[scope]), *count);
             all.push(count);
             if let Some(location) = location {
+                // Only its name tells a wrapper from the rest of its file.
+                let location = if location.is_mpi() { &mpi } else { location };
                 by_function.entry(location).or_default().push(count);
             }
         }

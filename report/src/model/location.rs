@@ -39,6 +39,10 @@ const MPI_LIBRARIES: [&str; 14] = [
     "libpsm2.",
 ];
 
+/// The starts of the names of MPI's functions, and of our wrappers around them.
+const MPI_FUNCTIONS: [&str; 3] =
+    ["MPI_", "flopsheet::mpi::", "flopsheet_probes::record::mpi_call::"];
+
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
@@ -89,6 +93,7 @@ impl Location {
     /// Whether it is part of MPI, or of one of its bindings for C++ or Fortran.
     pub fn is_mpi(&self) -> bool {
         self.function == Self::MPI
+            || MPI_FUNCTIONS.iter().any(|start| self.function.starts_with(start))
             || MPI_LIBRARIES.iter().any(|start| self.library_name().starts_with(start))
     }
 
@@ -116,4 +121,12 @@ fn libraries_are_known_by_their_file_names() {
     for library in ["/libmpi.d/app", "libmpir.so", "python_like", "/python3/_umath.so", ""] {
         assert_eq!(kind(library), (false, false), "{library}");
     }
+}
+
+#[test]
+fn our_wrappers_are_part_of_mpi() {
+    let is_mpi =
+        |function: &str| Location { function: function.into(), ..Location::default() }.is_mpi();
+    assert!(is_mpi("flopsheet::mpi::wrappers::uncounted::_::entered") && is_mpi("MPI_Testany"));
+    assert!(!is_mpi("solver::mpi::exchange"));
 }

@@ -18,6 +18,8 @@ JSON = "--log-summary=run.json"
 
 ENVIRONMENT = {
     **{name: value for name, value in os.environ.items() if not name.startswith("FLOPSHEET")},
+    # Unbuffered, Python writes a line in pieces, and the pieces of several ranks get mixed.
+    "PYTHONUNBUFFERED": "",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",

@@ -9,7 +9,7 @@ import time
 start, cpu = time.monotonic(), time.process_time()
 while time.monotonic() < start + 1:
     pass
-print(time.process_time() - cpu)
+print(f" {time.process_time() - cpu} ")
 """
 
 

@@ -215,6 +215,13 @@ impl Ring {
         unsafe { &*self.pairs.load(Acquire).add(at) }
     }
 
+    /// All its pairs, of which there are a power of two.
+    pub fn slots(&self) -> &[[Solo; 2]] {
+        let size = self.mask.load(Acquire) + 1;
+        // SAFETY: as for one slot.
+        unsafe { std::slice::from_raw_parts(self.pairs.load(Acquire), size) }
+    }
+
     /// Forgets what it holds. `size` is a greater power of two.
     pub fn grow_to(&self, size: usize) {
         assert!(size as u64 > self.size());

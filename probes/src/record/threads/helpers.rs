@@ -54,7 +54,7 @@ pub(in crate::record) struct Helper {
     /// The track that its next outermost frame opens, and the one that is open.
     next_track: MaybeLink<Track>,
     pub track: MaybeLink<Track>,
-    /// Outside a pool, the last event's shortcut. That holds while a word keeps its value.
+    /// The last event's shortcut. Outside a pool, that holds while a word keeps its value.
     pub last_shortcut: NodeLink,
     pub premise: MaybeLink<Solo>,
     pub premise_value: Solo,

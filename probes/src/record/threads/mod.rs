@@ -5,6 +5,7 @@
 //! them. And for how long was any call of an event open? `tracking` notes the calls, and `union`
 //! joins them.
 
+mod covered;
 pub mod evidence;
 pub(super) mod helpers;
 pub(super) mod origin;

@@ -85,7 +85,11 @@ impl Own<Lane> {
             return holds.then(|| self.last_shortcut());
         }
         let origin = self.follows.get()?.current.get().known_origin();
-        let shortcut = self.root().find_child(Site::of_event(name).key())?;
+        let (key, mut shortcut) = (Site::of_event(name).key(), self.last_shortcut());
+        if shortcut.key.get() != key {
+            shortcut = self.root().find_child(key)?;
+            self.set_last_shortcut(shortcut);
+        }
         helper.main_origin.set(origin.0.into());
         (shortcut.figures.site.get() == pool::stamp(origin)).then_some(shortcut)
     }

@@ -22,7 +22,7 @@ const OF_FORK: u64 = 1 << 60;
 /// The part that a thread takes in work that was forked, with the size of its team or pool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Share {
-    /// Every member of the team runs the same code.
+    /// Every member of the team runs the same code. Only its leader must give the whole size.
     Member(u32),
     /// The size is zero if it is not known, and one for work that is handed over whole.
     Task(u32),

@@ -1,13 +1,15 @@
 //! The wall time in which at least one thread was in something: the union of their intervals.
 //!
-//! Each thread writes its intervals to a ring of its own, a `Track`, and now and then merges them
-//! into the union under a lock. The union keeps only recent intervals. Once it has many, it collects
-//! what the other threads hold, and replaces all that can no longer change by its length.
+//! Each thread writes its intervals to a ring of its own, a `Track`, and now and then hands them over
+//! under a lock. Those before the first that another thread still holds become a mere length. Only the
+//! rest are left for that thread to read, since between distant cores that is most of the cost.
 
+use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, TryLockError};
 
 use super::bucket;
+use super::covered::{Covered, Held};
 use super::origin::{Origin, Scope};
 use crate::record::cells::{Chain, Ring, Solo};
 use crate::record::names::Name;
@@ -27,13 +29,14 @@ pub enum Cover {
 }
 
 /// A track begins with the first size, and moves on each time that it has filled its ring.
-const RING_SIZES: [usize; 4] = [8, 64, 512, 2048];
-/// The intervals for which a lane's rings may have room, beyond those of the two small sizes.
+const RING_SIZES: [usize; 5] = [8, 64, 512, 2048, 8192];
+/// The intervals for which a lane's rings may have room, beyond those of the two small sizes. The
+/// largest size is given only out of the first quarter.
 const RING_BUDGET: u64 = 1 << 18;
-/// For each of its tracks.
-const MOST_RECENT: usize = 512;
+/// Fewer intervals are kept as they are, since a helper may yet tell of earlier ones.
+const LEAST_SETTLED: usize = 512;
 /// With this many, a thread that stands still in the middle of a probe is no longer waited for.
-const MOST_RECENT_EVER: usize = 1 << 20;
+const MOST_RECENT: usize = 1 << 20;
 const MOST_UNIONS: u32 = 1 << 19;
 /// A helper's intervals that are fewer ticks apart count as one.
 const HELPERS_SLACK: u64 = 512;
@@ -65,25 +68,6 @@ pub(in crate::record) struct Track {
     union: &'static Union,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Interval {
-    start: u64,
-    end: u64,
-}
-
-#[derive(Default)]
-struct Covered {
-    /// The clock's reading at the start or reset since which these figures hold.
-    beginning: u64,
-    /// The length of all before the horizon.
-    settled: u64,
-    horizon: u64,
-    /// In order, apart, and none before the horizon.
-    recent: Vec<Interval>,
-    /// Kept for their memory.
-    spare: [Vec<Interval>; 2],
-}
-
 impl Cover {
     fn union(self) -> Option<&'static Union> {
         bucket(&UNIONS, self).iter().find(|union| union.cover == self)
@@ -106,11 +90,11 @@ impl Cover {
         let Some(union) = self.union() else { return 0 };
         let mut ticks = 0;
         union.with_covered(true, |covered| {
-            let (open_since, _) = union.collect(covered, now);
-            let open = Interval { start: open_since.max(covered.horizon).min(now), end: now };
-            let ended =
-                covered.recent.iter().map(|old| clock::span(old.start, old.end.min(open.start)));
-            ticks = covered.settled + ended.sum::<u64>() + (open.end - open.start);
+            let (open_since, _) = union.survey(covered, now, |track, covered| {
+                track.hand_all_to(covered);
+                None
+            });
+            ticks = covered.ticks(open_since.min(now), now);
         });
         ticks
     }
@@ -133,9 +117,14 @@ impl Union {
         });
     }
 
-    /// Merges all tracks. Gives since when one has been open, or else `now`; and the time before
-    /// which none can still open or close.
-    fn collect(&self, covered: &mut Covered, now: u64) -> (u64, u64) {
+    /// Gives since when a track has been open, or else `now`; and the time before which nothing is
+    /// missing. `first_held` tells when the first interval began that a track keeps to itself.
+    fn survey(
+        &self,
+        covered: &mut Covered,
+        now: u64,
+        first_held: impl Fn(&Track, &mut Covered) -> Option<u64>,
+    ) -> (u64, u64) {
         let (mut open_since, mut certain) = (now, now);
         // The main thread goes first, since it may open its track at any moment.
         if let Some(main) = lanes::main() {
@@ -147,7 +136,7 @@ impl Union {
             if let since @ 1.. = track.since.acquire() {
                 open_since = open_since.min(since);
             }
-            track.merge_into(covered);
+            certain = first_held(track, covered).map_or(certain, |start| start.min(certain));
         }
         (open_since, certain)
     }
@@ -246,13 +235,26 @@ impl Track {
     #[cold]
     fn hand_over(&self, waits: bool, now: u64) {
         self.union.with_covered(waits, |covered| {
-            self.merge_into(covered);
-            self.grow();
-            if covered.recent.len() > MOST_RECENT * self.union.tracks.iter().count() {
-                let (open_since, certain) = self.union.collect(covered, now);
-                let horizon = if covered.recent.len() > MOST_RECENT_EVER { now } else { certain };
-                covered.settle(open_since, horizon);
+            let (own, kept) = (self.held(), covered.len());
+            if kept + own.len() <= LEAST_SETTLED {
+                self.hand_all_to(covered);
+                return self.grow();
             }
+            let kept_per_track = (kept / self.union.tracks.iter().count()) as u64;
+            let (open_since, certain) = self.union.survey(covered, now, |track, covered| {
+                if ptr::eq(track, self) {
+                    return None;
+                } else if kept_per_track > 2 * track.ring.size() {
+                    // That thread has fallen behind. Reading its ring slows it, so this is rare.
+                    track.hand_all_to(covered);
+                    return None;
+                }
+                track.held().iter().next().map(|first| first.start)
+            });
+            let horizon = if kept > MOST_RECENT { now } else { certain };
+            covered.settle(&own, open_since, horizon);
+            self.merged.publish(own.end);
+            self.grow();
         });
     }
 
@@ -263,7 +265,8 @@ impl Track {
         };
         if size > RING_SIZES[1] {
             let rings = &self.lane.company.ring_room;
-            if rings.get() + size as u64 > RING_BUDGET {
+            let budget = if size > RING_SIZES[3] { RING_BUDGET / 4 } else { RING_BUDGET };
+            if rings.get() + size as u64 > budget {
                 return;
             }
             rings.add(size as u64);
@@ -271,85 +274,16 @@ impl Track {
         self.ring.grow_to(size);
     }
 
-    fn merge_into(&self, covered: &mut Covered) {
-        let written = self.written.acquire();
+    /// The intervals that the union lacks. Only under its lock.
+    fn held(&self) -> Held<'_> {
         // With slack, the last interval may have grown since it was merged.
-        let first = self.merged.get().saturating_sub((self.slack > 0).into());
-        if first < written {
-            covered.merge((first..written).map(|number| {
-                let [start, end] = self.ring.slot(number);
-                Interval { start: start.get(), end: end.get() }
-            }));
-            self.merged.publish(written);
-        }
-    }
-}
-
-impl Covered {
-    fn begin_at(&mut self, beginning: u64) {
-        if self.beginning != beginning {
-            (self.beginning, self.horizon, self.settled) = (beginning, beginning, 0);
-            self.recent.clear();
-        }
+        let start = self.merged.get().saturating_sub((self.slack > 0).into());
+        Held { end: self.written.acquire(), ring: self.ring.slots(), start }
     }
 
-    /// `intervals` are in order.
-    fn merge(&mut self, intervals: impl Iterator<Item = Interval>) {
-        const LAST: Interval = Interval { start: u64::MAX, end: u64::MAX };
-        let Self { recent, spare: [new, old], horizon, .. } = self;
-        new.clear();
-        new.extend(intervals.map(|Interval { start, end }| {
-            let start = start.max(*horizon);
-            Interval { start, end: end.max(start) }
-        }));
-        let Some(&first) = new.first() else { return };
-        let kept = recent.partition_point(|interval| interval.end < first.start);
-        if kept == recent.len() && new.is_sorted_by(|a, b| a.end <= b.start) {
-            return recent.extend_from_slice(new);
-        }
-        old.clear();
-        old.extend(recent.drain(kept..));
-        let count = old.len() + new.len();
-        old.push(LAST);
-        new.push(LAST);
-        recent.resize(kept + count, LAST);
-
-        // Which list comes next is as good as random, so nothing here branches on it.
-        let start = first.start.min(old[0].start);
-        let mut run = Interval { start, end: start };
-        let (mut in_old, mut in_new, mut at) = (0, 0, kept);
-        for _ in 0..count {
-            let (from_old, from_new) = (old[in_old], new[in_new]);
-            let is_old = from_old.start <= from_new.start;
-            let start = from_old.start.min(from_new.start);
-            let end = pick(is_old, from_old.end, from_new.end);
-            in_old += usize::from(is_old);
-            in_new += usize::from(!is_old);
-            let is_apart = start > run.end;
-            recent[at] = run;
-            at += usize::from(is_apart);
-            run = Interval { start: pick(is_apart, start, run.start), end: end.max(run.end) };
-        }
-        recent[at] = run;
-        recent.truncate(at + 1);
+    fn hand_all_to(&self, covered: &mut Covered) {
+        let held = self.held();
+        covered.merge(held.iter());
+        self.merged.publish(held.end);
     }
-
-    /// Moves the horizon on. Some call has been open from `open_since` until then, if that is earlier.
-    fn settle(&mut self, open_since: u64, horizon: u64) {
-        let horizon = horizon.max(self.horizon);
-        let open_since = open_since.clamp(self.horizon, horizon);
-        let before = self.recent.iter().take_while(|old| old.start < open_since);
-        let before = before.map(|old| clock::span(old.start, old.end.min(open_since)));
-        self.settled += before.sum::<u64>() + (horizon - open_since);
-        self.recent.drain(..self.recent.partition_point(|old| old.end <= horizon));
-        if let Some(first) = self.recent.first_mut() {
-            first.start = first.start.max(horizon);
-        }
-        self.horizon = horizon;
-    }
-}
-
-#[inline(always)]
-fn pick(takes_first: bool, first: u64, second: u64) -> u64 {
-    second ^ ((first ^ second) & u64::from(takes_first).wrapping_neg())
 }

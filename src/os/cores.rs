@@ -9,9 +9,15 @@ use super::machine::proc_field;
 static TEAMS_MASK: [AtomicU32; 128] = [const { AtomicU32::new(0) }; _];
 static LARGEST_TEAM: AtomicU32 = AtomicU32::new(0);
 
-/// Says that this thread works in a team of so many, on the cores that it is bound to now.
+#[inline]
+pub(crate) fn largest_team() -> u32 {
+    LARGEST_TEAM.load(Relaxed)
+}
+
+/// Says that this thread works in a team of at least so many, on the cores that it is bound to now.
+/// Gives the size of the largest team.
 #[cfg(redirects)]
-pub(crate) fn note_team_member(threads: u32) {
+pub(crate) fn note_team_member(threads: u32) -> u32 {
     let mut mask = [0u32; 128];
     // SAFETY: the call fills at most the bytes that it is told of.
     let read =
@@ -19,17 +25,17 @@ pub(crate) fn note_team_member(threads: u32) {
     if super::keeping_errno(read) == 0 {
         let used = TEAMS_MASK.iter().zip(mask).filter(|(_, word)| *word != 0);
         used.for_each(|(all, word)| _ = all.fetch_or(word, Relaxed));
-        LARGEST_TEAM.fetch_max(threads, Relaxed);
     }
+    LARGEST_TEAM.fetch_max(threads, Relaxed).max(threads)
 }
 
 /// For the threads at work, of which there are so many. Empty if unknown.
 pub(crate) fn mask(busy_threads: u32) -> Vec<u32> {
     // Where a team is bound, MPI's own threads may still be free to run anywhere.
-    let mut cores = match busy_threads > 1 && LARGEST_TEAM.load(Relaxed) >= busy_threads {
-        true => TEAMS_MASK.iter().map(|word| word.load(Relaxed)).collect(),
-        false => of_any_thread(),
-    };
+    let mut cores = Vec::from_iter(TEAMS_MASK.iter().map(|word| word.load(Relaxed)));
+    if busy_threads < 2 || largest_team() < busy_threads || cores.iter().all(|&word| word == 0) {
+        cores = of_any_thread();
+    }
     cores.truncate(cores.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
     cores
 }

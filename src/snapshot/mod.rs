@@ -51,6 +51,8 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
         conversion.reading.cpu_ticks = cpu_time * conversion.ticks_per_second;
     }
     let (clock_cost, probe_cost) = costs_in_this_run();
+    let teams = workers.iter().chain([&main]).map(|tally| tally.rows.teamwork.team);
+    let team = teams.max().unwrap_or(0);
     let (mut profile, least_times) = conversion.profile(main, &workers, probe_cost);
     mpi::locate_sites(&mut profile);
     profile.totals.cpu_time = cpu_time;
@@ -68,7 +70,7 @@ pub(crate) fn take(setting: Setting) -> Snapshot {
         host: host(
             &setting,
             conversion.place.host,
-            threads::busy(&workers, &profile.stages, &profile.totals),
+            threads::busy(team, &workers, &profile.stages, &profile.totals),
         ),
         measured: Measured {
             mpi: setting.counts_mpi && !is_all_unseen,

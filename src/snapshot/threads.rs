@@ -265,8 +265,13 @@ pub(super) fn of_run(stages: &[StageRow<f64>], time: f64) -> Option<ThreadUse<f6
     (rest <= LEAST_SEEN * time).then_some(all)
 }
 
-/// How many threads work at the same time. CPU time shows it where no probe does.
-pub(super) fn busy(workers: &[Tally], stages: &[StageRow<f64>], totals: &Totals<f64>) -> u32 {
+/// How many threads work at the same time, given the largest team. CPU time shows it where no probe does.
+pub(super) fn busy(
+    team: u32,
+    workers: &[Tally],
+    stages: &[StageRow<f64>],
+    totals: &Totals<f64>,
+) -> u32 {
     let running = (totals.cpu_time / (totals.work.time + totals.paused_time)).round();
     let events = stages
         .iter()
@@ -278,7 +283,6 @@ pub(super) fn busy(workers: &[Tally], stages: &[StageRow<f64>], totals: &Totals<
         .filter(|used| used.time > 0.01 * totals.work.time)
         .map(|used| (used.busy_time / used.time).round());
     let lanes = workers.iter().filter(|tally| tally.has_logged()).count() as f64;
-    let team = workers.iter().map(|tally| tally.rows.teamwork.team).max().unwrap_or(0);
     let seen = together.fold(running, f64::max).max(team.into());
     seen.min(1.0 + lanes).max(1.0) as u32
 }

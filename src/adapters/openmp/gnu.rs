@@ -137,7 +137,7 @@ unsafe fn region<R>(
         static REGIONS: Places<Region> = const { Places::new() };
     }
     let region = Region { reductions, body, data, team: Team::new(runtime) };
-    let lead = |region: &Region| {
+    let lead = |region: &Region, _| {
         region.team.lead(|| fork(on_each_thread, ptr::from_ref(region).cast_mut().cast()))
     };
     REGIONS.with(|places| places.lend(body as usize, region, lead))

@@ -7,7 +7,7 @@ use std::ptr;
 use super::arguments::{Arguments, InRegisters, Word, variadic_entry};
 use super::hook::{Addresses, Hook, Runtime};
 use super::locks;
-use super::places::Places;
+use super::places::{Address, PLACES, Places};
 use super::team::{self, Team};
 use crate::record::open_calls::SuspendedCalls;
 use crate::record::{Origin, gate, probe};
@@ -131,18 +131,28 @@ struct Region {
 
 #[inline(always)]
 unsafe fn region(runtime: Runtime, body: Body, shared: Arguments, fork: impl FnOnce(Body, Word)) {
-    unsafe extern "C-unwind" fn on_each_thread(thread: Word, in_team: Word, region: &Region) {
+    #[inline(never)]
+    unsafe fn take_part(thread: Word, in_team: Word, region: &Region) {
         // SAFETY: these are the arguments that the program gave for this body.
-        region
-            .team
-            .take_part(|| unsafe { region.shared.pass_after([thread, in_team], region.body) });
+        let share = || unsafe { region.shared.pass_after([thread, in_team], region.body) };
+        region.team.take_part(share);
     }
+    // The function tells the place. A worker fetches that anyway, but the argument only if it changes.
+    type OnEachThread = unsafe extern "C-unwind" fn(Word, Word, *const Region);
+    unsafe extern "C-unwind" fn at<const N: usize>(thread: Word, team: Word, first: *const Region) {
+        // SAFETY: the region lives until all its threads have joined.
+        unsafe { take_part(thread, team, &*Address { first, places: N }.get()) }
+    }
+    macro_rules! each {
+        ($($place:literal)*) => { [$(at::<$place>),*] };
+    }
+    static AT_PLACE: [OnEachThread; PLACES] = each!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
     thread_local! {
         static REGIONS: Places<Region> = const { Places::new() };
     }
     let region = Region { body, shared, team: Team::new(runtime) };
-    let lead = |region: &Region| {
-        region.team.lead(|| fork(on_each_thread as Body, ptr::from_ref(region).expose_provenance()))
+    let lead = |region: &Region, Address { first, places }: Address<Region>| {
+        region.team.lead(|| fork(AT_PLACE[places] as Body, first.expose_provenance()))
     };
     REGIONS.with(|places| places.lend(body.addr(), region, lead));
 }

@@ -8,20 +8,38 @@ use crate::os;
 use crate::record::names::Name;
 use crate::record::{Origin, Share, Tag, probe};
 
+/// The size that a worker gives for its team. Asking for the true one would have it fetch what the
+/// leader has just written, and the whole team would wait for that.
+const AT_LEAST: u32 = 2;
+
+/// The sizes of the nested teams that a thread is in, multiplied.
+#[derive(Clone, Copy)]
+struct Nest {
+    threads: u32,
+    /// That of the innermost team, if its size is not among them.
+    unasked: Option<Runtime>,
+}
+
 struct Thread {
-    /// The sizes of the nested teams that it is in, multiplied.
-    threads: Cell<u32>,
-    most_threads: Cell<u32>,
-    /// The team that it has just made.
+    nest: Cell<Nest>,
+    /// The size of the largest team when it last noted its cores.
+    noted_at: Cell<u32>,
+    /// The innermost team that it has made.
     leads: Cell<usize>,
-    /// Its wait for the innermost team that it has made.
+    /// Its wait for that team.
     forked: Cell<Tag>,
     member: Member,
 }
 
 thread_local! {
     static THREAD: Thread = const {
-        Thread { threads: Cell::new(1), most_threads: Cell::new(1), leads: Cell::new(0), forked: Cell::new(Tag::NONE), member: Member::new() }
+        Thread {
+            nest: Cell::new(Nest { threads: 1, unasked: None }),
+            noted_at: Cell::new(0),
+            leads: Cell::new(0),
+            forked: Cell::new(Tag::NONE),
+            member: Member::new(),
+        }
     };
 }
 
@@ -36,7 +54,8 @@ pub struct Team {
 impl Team {
     #[inline(always)]
     pub fn new(runtime: Runtime) -> Self {
-        let threads_around = THREAD.with(|thread| thread.threads.get());
+        let Nest { threads, unasked } = THREAD.with(|thread| thread.nest.get());
+        let threads_around = threads.saturating_mul(unasked.map_or(1, Runtime::team_size));
         Self { origin: probe::context(), threads_around, runtime }
     }
 
@@ -48,10 +67,11 @@ impl Team {
     #[inline(always)]
     pub fn lead<R>(&self, region: impl FnOnce() -> R) -> R {
         THREAD.with(|thread| {
-            thread.leads.set(self.id());
+            let led = thread.leads.replace(self.id());
             let outer = thread.forked.replace(probe::fork());
             let result = region();
             probe::end(thread.forked.replace(outer));
+            thread.leads.set(led);
             thread.member.disband(self.id());
             result
         })
@@ -61,24 +81,28 @@ impl Team {
     #[inline(always)]
     pub fn take_part(&self, share: impl FnOnce()) {
         THREAD.with(|thread| {
-            let (size, is_leader) = (self.runtime.team_size(), thread.leads.take() == self.id());
-            if size == 1 && is_leader {
+            let is_leader = thread.leads.get() == self.id();
+            let size = if is_leader { self.runtime.team_size() } else { AT_LEAST };
+            if size == 1 {
                 // As with a false `if` clause. This is serial work, not an uneven share.
                 probe::end(thread.forked.replace(Tag::NONE));
                 return share();
             }
             let threads = self.threads_around.saturating_mul(size);
-            if threads > thread.most_threads.get() {
-                thread.most_threads.set(threads);
-                os::cores::note_team_member(threads);
+            // A larger team may be bound to other cores.
+            if os::cores::largest_team().max(threads) != thread.noted_at.get() {
+                thread.noted_at.set(os::cores::note_team_member(threads));
             }
-            let before = thread.threads.replace(threads);
+            let before = thread.nest.replace(match is_leader {
+                true => Nest { threads, unasked: None },
+                false => Nest { threads: self.threads_around, unasked: Some(self.runtime) },
+            });
             let around = thread.member.join(self.id());
             let entered = probe::enter(self.origin, Share::Member(threads));
             share();
             thread.member.leave(around, is_leader);
             probe::end(entered);
-            thread.threads.set(before);
+            thread.nest.set(before);
         })
     }
 }

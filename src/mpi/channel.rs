@@ -3,7 +3,7 @@
 use std::ffi::{c_int, c_void};
 use std::time::{Duration, Instant};
 
-use mpi::ffi::{self, MPI_Comm};
+use mpi::ffi::{self, MPI_Comm, MPI_Group};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -57,11 +57,23 @@ impl Channel {
     /// Collective. It has the ranks of `comm`, but unlike a duplicate it runs none of the copy
     /// callbacks of the program's attributes.
     pub unsafe fn beside(comm: MPI_Comm) -> Self {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::made(comm, |group, new| ffi::PMPI_Comm_create(comm, group, new)) }
+    }
+
+    /// The same while the program can have no receive pending, which would take this one's messages.
+    /// After any other way, Open MPI looks after non-blocking collectives in each of the program's polls.
+    pub unsafe fn beside_unused(comm: MPI_Comm) -> Self {
+        // SAFETY: passed on to the caller.
+        unsafe { Self::made(comm, |group, new| ffi::PMPI_Comm_create_group(comm, group, 0, new)) }
+    }
+
+    unsafe fn made(comm: MPI_Comm, make: impl FnOnce(MPI_Group, *mut MPI_Comm) -> c_int) -> Self {
         // SAFETY: passed on to the caller. The group is freed.
         unsafe {
             let (mut group, mut new) = (ffi::RSMPI_GROUP_NULL, ffi::RSMPI_COMM_NULL);
             ffi::PMPI_Comm_group(comm, &raw mut group);
-            ffi::PMPI_Comm_create(comm, group, &raw mut new);
+            make(group, &raw mut new);
             ffi::PMPI_Group_free(&raw mut group);
             let errors = if revoker().is_some() {
                 ffi::RSMPI_ERRORS_RETURN

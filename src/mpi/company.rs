@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::channel::Channel;
 use super::communicators::{Members, find_host_mates, shape, world};
-use super::roll_call::{Listing, Occasion};
+use super::roll_call::{Listing, Occasion, Time};
 
 enum Company {
     Alone,
@@ -38,13 +38,27 @@ pub(crate) fn all_ranks() -> Option<Channel> {
         // SAFETY: MPI is running, and all ranks are here before the communicator is made.
         let joined = unsafe {
             let have_come = listing.all_come(Channel::on(world()), &Members::World, "all");
-            have_come.then(|| Channel::beside(world())).inspect(|all| find_host_mates(all.handle()))
+            have_come.then(|| join(listing.time()))
         };
         *company = joined.map_or_else(give_up, Company::Joined);
     }
     match *company {
         Company::Joined(channel) => Some(channel),
         _ => None,
+    }
+}
+
+/// # Safety
+/// MPI is running, and all ranks are in here.
+unsafe fn join(time: Time) -> Channel {
+    let make = if time == Time::Init { Channel::beside_unused } else { Channel::beside };
+    // SAFETY: passed on to the caller.
+    unsafe {
+        // A communicator that has been split would slow the program's polls while it lives.
+        let split = make(world());
+        find_host_mates(split.handle());
+        split.free();
+        make(world())
     }
 }
 

@@ -58,6 +58,10 @@ impl Listing {
         Some(Self { board, occasion, rank: all.rank, deadline: Instant::now() + patience })
     }
 
+    pub fn time(&self) -> Time {
+        self.occasion.time
+    }
+
     /// Says whether all members have come. They are then all in here, and a collective on `group`
     /// can match none of the program's. `topic` is used only once.
     pub fn all_come(&self, group: Channel, members: &Members, topic: &str) -> bool {

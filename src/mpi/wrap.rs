@@ -193,6 +193,7 @@ macro_rules! row {
         pastey::paste! {
             wrapper!([<MPI_ $name>]($($arg: $type),*), |next, site| {
                 use $crate::mpi::callers::{Call, poller};
+                #[cold]
                 #[inline(never)]
                 unsafe extern "C-unwind" fn with_care($($arg: $type,)* address: f64, stack: f64) -> Int {
                     let function = &FUNCTION;

@@ -155,8 +155,10 @@ impl Lane {
 impl Own<Lane> {
     /// Makes all nodes spare but the root, and leaves that with no figures.
     pub(super) fn clear_tree(&self) {
+        self.forget_pollers();
         self.generation.add(1);
         self.helper.premise.set(None);
+        self.set_last_shortcut(self.root());
         // Workers that meet the tree half rebuilt must miss, and wait for the lock.
         self.nodes().for_each(|node| node.place.origin.set(0));
         *unpoisoned(self.ancestry.lock()) = Ancestry::new();

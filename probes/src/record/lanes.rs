@@ -190,6 +190,7 @@ pub fn release() {
             lane.share_level();
         });
     }
+    lane.forget_pollers();
     LANE.set(instead(&UNASSIGNED));
     OWNED.set(None);
     lane.in_use.store(false, Release);

@@ -122,8 +122,9 @@ fn every_poll_is_counted_and_few_are_timed(test: &Test) {
     let (polls, around) = (event(&report, "MPI_Iprobe"), event(&report, "Poll"));
     assert_eq!((polls.get(Metric::Count), polls.is_mpi_function()), (Some(300_000.0), true));
     let untimed: f64 = polls.mpi_calls().map(|used| used.untimed_calls).sum();
-    assert!((30_000.0..=300_000.0 * 250.0 / 251.0).contains(&untimed), "{untimed}");
-    assert!(polls.time() > Some(0.0) && polls.time() < around.time());
+    assert!((30_000.0..=300_000.0 * 508.0 / 509.0).contains(&untimed), "{untimed}");
+    let share = polls.time().unwrap() / around.time().unwrap();
+    assert!(share > 0.1 && share < 1.0, "{share}");
 }
 
 fn the_history_tells_growth_from_a_rank_that_works_alone(test: &Test) {

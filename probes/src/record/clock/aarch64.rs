@@ -17,3 +17,10 @@ pub(super) fn read() -> u64 {
     };
     ticks
 }
+
+/// Waits until all earlier instructions are done, and starts no later one before.
+#[inline(always)]
+pub(super) fn fence() {
+    // SAFETY: any program may use the instruction, and it changes nothing.
+    unsafe { std::arch::asm!("isb", options(nostack, preserves_flags)) };
+}

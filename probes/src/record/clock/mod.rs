@@ -173,6 +173,14 @@ pub fn now() -> u64 {
     }
 }
 
+/// As [`now`], for something so short that the processor would run it beside the reading.
+pub(super) fn now_in_order() -> u64 {
+    counter::fence();
+    let now = now();
+    counter::fence();
+    now
+}
+
 /// The ticks from `start` to `end`, and zero if the clock stepped back.
 #[inline(always)]
 pub fn span(start: u64, end: u64) -> u64 {

@@ -9,3 +9,5 @@ pub(super) fn is_reliable(_: impl FnOnce() -> Option<String>) -> bool {
 pub(super) fn read() -> u64 {
     0
 }
+
+pub(super) fn fence() {}

@@ -13,3 +13,10 @@ pub(super) fn read() -> u64 {
     // SAFETY: every x86-64 processor has the instruction, and it touches no memory.
     unsafe { std::arch::x86_64::_rdtsc() }
 }
+
+/// Waits until all earlier instructions are done, and starts no later one before.
+#[inline(always)]
+pub(super) fn fence() {
+    // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
+    unsafe { std::arch::x86_64::_mm_lfence() }
+}

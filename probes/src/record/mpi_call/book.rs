@@ -227,7 +227,7 @@ impl Lane {
 
     /// Differs for each node, and for each use of a node that is recycled.
     #[inline(always)]
-    pub(super) fn stamp(&self, node: &Node) -> u64 {
+    fn stamp(&self, node: &Node) -> u64 {
         ptr::from_ref(node).addr() as u64 ^ self.generation.get().rotate_right(17)
     }
 

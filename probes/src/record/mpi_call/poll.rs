@@ -5,28 +5,28 @@ use std::ffi::c_int;
 use std::ptr;
 
 use super::book::{Entry, Like, NO_ENTRY};
-use super::{Function, POLL, PackedPeer, guarded, now, prepare};
+use super::{Function, POLL, PackedPeer, guarded, prepare};
 use crate::record::cells::{Link, Solo};
 use crate::record::pending::UNTIMED;
 use crate::record::{Lane, clock, gate, lanes};
 
 /// One poll in so many is always timed. It is prime, so that it falls in step with no short loop.
-const STRIDE: u64 = 251;
+const STRIDE: u64 = 509;
 /// One more is timed each time that so many times ten microseconds pass.
 const PRICE: u64 = 4;
 /// So many of those can be saved up.
 const MOST_SAVED: u64 = 2000;
 
 /// So many polls in a row, with next to nothing between them, are taken for a loop that only waits.
-const LEAST_SPIN: u64 = 8 * STRIDE;
+const LEAST_SPIN: u64 = 4 * STRIDE;
 
 /// What an [`Entry`] of polls has besides.
 #[repr(C)]
 pub(in crate::record) struct Polling {
-    /// With `stamp`, what the entry is known by among the [`RECENT`].
+    /// What the entry is known by among the [`RECENT`], for as long as the gate is in this state.
     poller: Solo,
+    state: Solo,
     lane: Link<Lane>,
-    stamp: Solo,
     /// While the entry has fewer calls than this, a poll is not timed.
     untimed_until: Solo,
     /// Nor, below this, is its result looked at. That matters only in a loop that does nothing else.
@@ -58,13 +58,13 @@ pub(in crate::record) struct Polling {
 /// for finding a thread-local as for all the rest.
 static RECENT: [Link<Entry>; 256] = [const { Link::new(&NO_ENTRY) }; 256];
 
-/// The entry and the lane of a function's latest timed poll. MPI's locks wait for every load before
-/// them, so the usual look-up must be no long chain.
-pub(super) struct Last(Link<Entry>, Link<Lane>);
+/// The entry of a function's latest timed poll. MPI's locks wait for every load before them, so the
+/// usual look-up must be no long chain.
+pub(super) struct Last(Link<Entry>);
 
 impl Last {
     pub const fn new() -> Self {
-        Self(Link::new(&NO_ENTRY), Link::new(&lanes::UNASSIGNED))
+        Self(Link::new(&NO_ENTRY))
     }
 }
 
@@ -76,10 +76,8 @@ impl Poller {
     /// `thread` is any number that no other running thread has.
     #[inline(always)]
     pub fn new(function: &'static Function, site: u64, thread: u64) -> Self {
-        Self(
-            function,
-            site ^ (ptr::from_ref(function).addr() as u64).wrapping_add(thread).rotate_left(32),
-        )
+        let caller = (ptr::from_ref(function).addr() as u64).wrapping_add(thread);
+        Self(function, site ^ caller.rotate_left(32))
     }
 
     #[inline(always)]
@@ -88,12 +86,19 @@ impl Poller {
     }
 }
 
+impl Lane {
+    /// Called before its nodes are recycled, and before another thread can take it.
+    pub(in crate::record) fn forget_pollers(&self) {
+        self.mpi_entries().for_each(|entry| entry.polling.poller.set(0));
+    }
+}
+
 impl Polling {
     pub const fn new() -> Self {
         Self {
             poller: Solo::zero(),
+            state: Solo::zero(),
             lane: Link::new(&lanes::UNASSIGNED),
-            stamp: Solo::zero(),
             untimed_until: Solo::zero(),
             unwatched_until: Solo::zero(),
             streak_ticks: Solo::zero(),
@@ -140,21 +145,24 @@ pub enum Counted {
 /// Counts a poll that need not be timed, if it is like the last from its place.
 #[inline(always)]
 pub fn try_count(poller: Poller) -> Counted {
-    let Last(entry, lane) = &poller.0.last_poll;
-    let (mut entry, mut lane) = (entry.get(), lane.get());
+    let mut entry = poller.0.last_poll.0.get();
     if entry.polling.poller.get() != poller.1 {
+        seldom();
         entry = poller.recent().get();
-        lane = entry.polling.lane.get();
         if entry.polling.poller.get() != poller.1 {
             return Counted::No;
         }
     }
-    // No other lane has the entry's stamp.
-    let is_known = gate::state() == lane.epoch.get()
-        && entry.polling.stamp.get() == lane.stamp(lane.current.get())
-        && lane.call.function.get().is_none();
+    let polling = &entry.polling;
+    let is_known = polling.state.get() == gate::state()
+        && ptr::eq(polling.lane.get().current.get(), entry.node.get());
     if is_known { entry.count_poll() } else { Counted::No }
 }
+
+/// Keeps a branch out of the way of the usual one.
+#[cold]
+#[inline]
+fn seldom() {}
 
 impl Untimed {
     /// Makes the call. If that succeeds, `has_found` says whether what it asked for has come.
@@ -191,10 +199,10 @@ pub fn poll_with_care(
     let peer = peer();
     lane.call.poll_peer.set(peer.0);
     lane.call.site.set(site);
-    let (before, start) = (now(), now());
+    let (before, start) = (clock::now_in_order(), clock::now_in_order());
     lane.call.begin(&function.name, peer, start);
     let code = guarded(call);
-    let end = now();
+    let end = clock::now_in_order();
     lane.call.end();
     record_timed(like, [before, start, end], code == 0 && has_found());
     code
@@ -208,13 +216,12 @@ fn plan(like: Like, poller: Poller) -> Option<(&'static Lane, Counted)> {
         return None;
     }
     prepare(|lane| {
-        let (node, entry) = lane.entry_here(like);
+        let (_, entry) = lane.entry_here(like);
         entry.polling.lane.set(lane.shared());
         entry.polling.poller.set(poller.1);
-        entry.polling.stamp.set(lane.stamp(node));
+        entry.polling.state.set(lane.epoch_number());
         poller.recent().set(entry);
         poller.0.last_poll.0.set(entry);
-        poller.0.last_poll.1.set(lane.shared());
         (lane.shared(), entry.count_poll())
     })
 }
@@ -229,11 +236,12 @@ fn record_timed(like: Like, [before, start, end]: [u64; 3], has_found: bool) {
         // One poll may be far longer than its like, and the others can't exceed the time between.
         let reading = clock::span(before, start);
         let net = ticks.saturating_sub(reading);
-        let each = net.min(2 * polling.last_ticks.get()).min(between / skipped.max(1));
+        // A counter may move in steps as long as a poll, and then the last may have shown no time.
+        let each = net.min(2 * polling.last_ticks.get() + reading).min(between / skipped.max(1));
         entry.add_time(node, each, skipped);
         if polling.streak_ticks.get() > 0 {
             polling.streak_ticks.add(each * skipped);
-            if between / skipped.max(1) > each + each / 4 + 3 * reading.min(unit / 100) {
+            if between / skipped.max(1) > each + each / 4 + (3 * reading / 2).min(unit / 33) {
                 polling.spread_calls.add(skipped);
                 // The program has work between its polls, or the streak has ended unseen.
                 if 4 * polling.spread_calls.get() > polling.close_calls.get()
@@ -285,7 +293,9 @@ impl Entry {
         let calls = self.calls.get();
         let counted = if calls < self.polling.unwatched_until.get() {
             Counted::Only
-        } else if calls < self.polling.untimed_until.get() {
+        } else if calls < self.polling.untimed_until.get()
+            && self.polling.lane.get().call.function.get().is_none()
+        {
             Counted::Untimed(Untimed(self))
         } else {
             return Counted::No;

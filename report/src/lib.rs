@@ -38,6 +38,8 @@ pub use error::Error;
 #[doc(hidden)]
 pub use float::without_float_traps;
 pub use model::*;
+#[doc(hidden)]
+pub use reduce::arrival;
 
 /// Settings for a property test that plays the same cases on every run.
 #[cfg(test)]

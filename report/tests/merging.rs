@@ -172,6 +172,22 @@ proptest! {
     }
 
     #[test]
+    fn a_report_that_arrives_row_by_row_merges_as_a_whole_one(first in rows(), other in rows(), is_alike in any::<bool>()) {
+        let mut second = if is_alike { first.clone() } else { other };
+        second.values_mut().flat_map(|stage| stage.1.values_mut()).for_each(|event| event.1 += 2);
+        let pair = reports(&[first, second]);
+        for (mut ours, mut theirs) in [(pair[0].clone(), pair[1].clone()), (Report::default(), in_sequence(&pair))] {
+            let outlines = [ours.outline(), theirs.outline()];
+            let rows = theirs.take_rows();
+            let mut arrival = arrival::Arrival::new(&mut ours, theirs, outlines);
+            rows.events.iter().flatten().for_each(|event| arrival.add_event(event));
+            rows.calls.iter().for_each(|call| arrival.add_call(call));
+            arrival.finish();
+            prop_assert_eq!(ours, in_sequence(&pair));
+        }
+    }
+
+    #[test]
     fn a_rank_without_the_row_counts_as_zero(ranks in vec(rows(), 1..9)) {
         let report = in_sequence(&reports(&ranks));
         for (stage, event) in (0..3).flat_map(|stage| (0..5).map(move |event| (stage, event))) {

@@ -10,6 +10,9 @@ use serde::de::DeserializeOwned;
 /// MPI's counts are `int`s.
 const MOST_BYTES_AT_ONCE: usize = 1 << 30;
 
+/// However many values there are, so that the number of our calls stays the same.
+const PARTS: usize = 8;
+
 /// A call failed, as happens where a fault-tolerant job has lost a rank.
 pub(crate) struct Lost;
 
@@ -268,23 +271,71 @@ impl Channel {
         broadcast(&mut bytes).map(|()| decode(&bytes))
     }
 
-    /// Merges the ranks' values up a binomial tree, in log p steps. Rank 0 gets the result.
+    pub fn send(self, to: u32, value: &impl Serialize) -> Sent {
+        self.send_bytes(to, &encode(value))
+    }
+
+    pub fn receive<T: DeserializeOwned>(self, from: u32) -> Sent<Option<T>> {
+        Ok(decode(&self.receive_bytes(from)?))
+    }
+
+    /// Sends the values in [`PARTS`], so that the receiver reads one while the next is written.
+    pub fn send_each(self, to: u32, values: impl Iterator<Item: Serialize> + Clone) -> Sent {
+        let (in_each, mut values) = (values.clone().count().div_ceil(PARTS), values);
+        let mut bytes = Vec::new();
+        for _ in 0..PARTS {
+            bytes.clear();
+            for value in values.by_ref().take(in_each) {
+                bytes = postcard::to_extend(&value, bytes).or(Err(Lost))?;
+            }
+            self.send_bytes(to, &bytes)?;
+        }
+        Ok(())
+    }
+
+    pub fn receive_each<T: DeserializeOwned + Default>(
+        self,
+        from: u32,
+        mut take: impl FnMut(&T),
+    ) -> Sent {
+        let mut value = T::default();
+        for _ in 0..PARTS {
+            let bytes = self.receive_bytes(from)?;
+            let mut reader = postcard::Deserializer::from_bytes(&bytes);
+            while T::deserialize_in_place(&mut reader, &mut value).is_ok() {
+                take(&value);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn discard_each(self, from: u32) -> Sent {
+        (0..PARTS).try_for_each(|_| self.receive_bytes(from).map(drop))
+    }
+
+    /// This rank's place in a binomial tree: the ranks that it hears from in turn, and then the one that
+    /// it tells. Only rank 0 tells none.
+    pub fn tree(self) -> (impl Iterator<Item = u32>, Option<u32>) {
+        let Self { rank, ranks, .. } = self;
+        let below = self.steps().take_while(move |step| rank & step == 0);
+        let above = rank.checked_sub(1).map(|before| rank & before);
+        (below.map(move |step| rank + step).filter(move |&other| other < ranks), above)
+    }
+
+    /// Merges the ranks' values up that tree, in log p steps. Rank 0 gets the result.
     pub fn reduce<T: Serialize + DeserializeOwned>(
         self,
         mut value: T,
         merge: impl Fn(&mut T, T),
     ) -> Sent<Option<T>> {
-        for step in self.steps() {
-            if self.rank & step != 0 {
-                return self.send_bytes(self.rank - step, &encode(&value)).map(|()| None);
-            }
-            if self.rank + step < self.ranks
-                && let Some(theirs) = decode(&self.receive_bytes(self.rank + step)?)
-            {
-                merge(&mut value, theirs);
-            }
+        let (below, above) = self.tree();
+        for from in below {
+            self.receive(from)?.into_iter().for_each(|theirs| merge(&mut value, theirs));
         }
-        Ok(Some(value))
+        match above {
+            Some(to) => self.send(to, &value).map(|()| None),
+            None => Ok(Some(value)),
+        }
     }
 
     /// The powers of two below the number of ranks.

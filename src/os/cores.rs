@@ -3,10 +3,11 @@
 use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use super::machine::proc_field;
+/// Enough for the most cores that Linux can be built for.
+const WORDS: usize = 256;
 
 /// Of the threads that have called [`note_team_member`], and the size of their largest team.
-static TEAMS_MASK: [AtomicU32; 128] = [const { AtomicU32::new(0) }; _];
+static TEAMS_MASK: [AtomicU32; WORDS] = [const { AtomicU32::new(0) }; _];
 static LARGEST_TEAM: AtomicU32 = AtomicU32::new(0);
 
 #[inline]
@@ -18,14 +19,8 @@ pub(crate) fn largest_team() -> u32 {
 /// Gives the size of the largest team.
 #[cfg(redirects)]
 pub(crate) fn note_team_member(threads: u32) -> u32 {
-    let mut mask = [0u32; 128];
-    // SAFETY: the call fills at most the bytes that it is told of.
-    let read =
-        || unsafe { libc::sched_getaffinity(0, size_of_val(&mask), mask.as_mut_ptr().cast()) };
-    if super::keeping_errno(read) == 0 {
-        let used = TEAMS_MASK.iter().zip(mask).filter(|(_, word)| *word != 0);
-        used.for_each(|(all, word)| _ = all.fetch_or(word, Relaxed));
-    }
+    let used = TEAMS_MASK.iter().zip(of_thread(0).into_iter().flatten());
+    used.filter(|(_, word)| *word != 0).for_each(|(all, word)| _ = all.fetch_or(word, Relaxed));
     LARGEST_TEAM.fetch_max(threads, Relaxed).max(threads)
 }
 
@@ -40,20 +35,27 @@ pub(crate) fn mask(busy_threads: u32) -> Vec<u32> {
     cores
 }
 
+/// A runtime may bind each thread, the main one too, to a core of its own.
 fn of_any_thread() -> Vec<u32> {
-    let mut cores: Vec<u32> = Vec::new();
-    // A runtime may bind each thread, the main one too, to a core of its own.
-    for thread in fs::read_dir("/proc/self/task").into_iter().flatten().flatten() {
-        let mask = proc_field(&format!("{}/status", thread.path().display()), "Cpus_allowed")
-            .unwrap_or_default();
-        for (at, word) in
-            mask.rsplit(',').map_while(|word| u32::from_str_radix(word, 16).ok()).enumerate()
-        {
-            cores.resize(cores.len().max(at + 1), 0);
-            cores[at] |= word;
+    let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let masks = threads.filter_map(|thread| of_thread(thread.file_name().to_str()?.parse().ok()?));
+    masks.fold([0; WORDS], |all, mask| std::array::from_fn(|at| all[at] | mask[at])).into()
+}
+
+/// Zero stands for this one.
+fn of_thread(thread: libc::pid_t) -> Option<[u32; WORDS]> {
+    cfg_select! {
+        target_os = "linux" => {
+            let mut mask = [0; WORDS];
+            // SAFETY: the call fills at most the bytes that it is told of.
+            let read = || unsafe { libc::sched_getaffinity(thread, 4 * WORDS, mask.as_mut_ptr().cast()) };
+            (super::keeping_errno(read) == 0).then_some(mask)
+        }
+        _ => {
+            let _ = thread;
+            None
         }
     }
-    cores
 }
 
 /// How many this machine has, whoever may use them. Zero if unknown.

@@ -1,5 +1,7 @@
 //! Making reports, and the last one with its outputs.
 
+use std::hint::black_box;
+
 use super::{Capture, Phase, capture, earlier, is_forked_child, output, saving, with_state};
 use crate::record::{self, clock, lanes, names, notices};
 use crate::report::{NoticeKind, Report};
@@ -37,7 +39,7 @@ pub(crate) fn finish() {
     }
     // A rank that has joined the others takes part, though its own logging never started.
     if let was @ (Phase::Idle | Phase::Declined | Phase::Running) = begin_finishing() {
-        let own = || (was == Phase::Running).then(note_loose_ends).and_then(|()| capture());
+        let own = || (was == Phase::Running).then(prepare).and_then(|()| capture());
         close(lanes::unobserved(|| os::without_float_traps(|| deliver(own()))));
     }
 }
@@ -78,6 +80,13 @@ fn close(report: Option<Report>) {
 fn clear_up() {
     earlier::settle();
     saving::stand_down(None);
+}
+
+fn prepare() {
+    // Fresh memory is much of a report's cost. Once glibc has seen so large a block freed, it keeps
+    // the smaller ones of each step for the next.
+    let _ = black_box(&mut Vec::<u8>::new()).try_reserve_exact(16 << 20);
+    note_loose_ends();
 }
 
 fn note_loose_ends() {

@@ -139,10 +139,17 @@ impl Conversion {
         }
         let rows = rows.sorted(wanted);
         let by_stage = rows.chunk_by(|row, next| row.stage == next.stage);
-        by_stage.map(|rows| self.stage(rows[0], &rows[1..])).collect()
+        // Side by side in the heap, these leave room for a report's larger rows when they go.
+        let lists = Vec::from_iter(by_stage.map(|rows| (rows, Vec::with_capacity(rows.len() - 1))));
+        let stage = |(rows, mut events): (&[&Row], Vec<_>)| {
+            let stage = self.stage(rows[0]);
+            events.extend(rows[1..].iter().map(|event| self.event(event, &stage.work)));
+            StageRow { events, ..stage }
+        };
+        lists.into_iter().map(stage).collect()
     }
 
-    fn stage(&self, row: &Row, events: &[&Row]) -> StageRow<f64> {
+    fn stage(&self, row: &Row) -> StageRow<f64> {
         let work = self.work(row.work);
         StageRow {
             name: row.stage.text.to_owned(),
@@ -158,7 +165,6 @@ impl Conversion {
             objects: objects(row),
             thread_use: threads::of_row(row, |ticks| self.seconds(ticks)).map(Box::new),
             metrics: self.metered.metrics(Some(row.stage), work.time),
-            events: events.iter().map(|event| self.event(event, &work)).collect(),
             ..StageRow::default()
         }
     }

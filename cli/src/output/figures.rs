@@ -71,8 +71,9 @@ pub fn further(run: &Report) -> Vec<(&'static str, Table)> {
     let has_any = |row: &Row| cells.iter().any(|cell| row.get(cell.column).is_some());
     let rows: Vec<_> = run.events().filter(has_any).collect();
     let columns = ("Further columns of the events", table(&[EVENT, STAGE], &rows, cells));
+    let all = layout::Candidates::all(run);
     let mut sections = SECTIONS.iter().map(|section| {
-        let (rows, cells) = section.of(run);
+        let (rows, cells) = section.of(&all);
         let names = match section.naming {
             Naming::Events | Naming::MpiFunctions => [EVENT, STAGE],
             Naming::Classes => [CLASS, STAGE],

@@ -1,7 +1,9 @@
 //! Keeps track of which events' seconds a finding has claimed, so that no other counts them again.
 
+use rustc_hash::FxHashMap;
+
 use crate::model::Metric::{SyncTime, Time};
-use crate::model::{Change, Report, Row};
+use crate::model::{CallKind, Change, Report, Row};
 use crate::nesting::{Kind, Nesting};
 use crate::words::escape;
 use crate::words::readable::{percent, plural, seconds};
@@ -25,6 +27,8 @@ pub struct Ledger<'a> {
     pub time: f64,
     /// What changes in the course of it.
     pub changes: Vec<Change<'a>>,
+    /// By stage, the mean seconds that the call tree has in no event.
+    pub(super) untimed: FxHashMap<&'a str, f64>,
     rows: Vec<(Row<'a>, Option<Kind>)>,
     claimed: Vec<Row<'a>>,
 }
@@ -44,12 +48,14 @@ impl<'a> Ledger<'a> {
             nesting: Nesting::new(run),
             time,
             changes: run.changes(),
+            untimed: untimed(run),
             rows: Vec::new(),
             claimed: Vec::new(),
         };
         let longest = |row: Row| ledger.longest(row) + row.get(SyncTime).unwrap_or(0.0);
         let mut rows: Vec<Row> = run
             .events()
+            .filter(|row| !row.is_plain_and_under(NEGLIGIBLE * time))
             .filter(|&row| !row.is_mpi_function() && longest(row) > NEGLIGIBLE * time)
             .collect();
         rows.sort_by(|&a, &b| longest(b).total_cmp(&longest(a)));
@@ -201,6 +207,23 @@ impl<'a> Ledger<'a> {
         });
         lines.chain(more).collect()
     }
+}
+
+fn untimed(run: &Report) -> FxHashMap<&str, f64> {
+    let (calls, mut untimed) = (&run.profile.calls, FxHashMap::<_, f64>::default());
+    let mut is_worker = false;
+    for call in calls {
+        is_worker |= call.kind == CallKind::OtherThreads;
+        let parent = call.parent.filter(|_| is_worker).map(|parent| &calls[parent as usize]);
+        if call.is_stage() {
+            *untimed.entry(call.label()).or_default() += run.mean(call.self_time.sum);
+        } else if let Some(stage) = parent.filter(|stage| stage.is_stage() && call.count.sum > 0.0)
+        {
+            // The main thread may only wait, while others are in events.
+            *untimed.entry(stage.label()).or_default() -= run.mean(call.time.sum);
+        }
+    }
+    untimed
 }
 
 /// The seconds of all `stakes`.

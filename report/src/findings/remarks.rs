@@ -2,8 +2,7 @@
 
 use super::{Finding, Ledger, Rule};
 use crate::model::Metric::{Count, Flops, GpuShare, SyncTime, Time};
-use crate::model::calls::stages_of;
-use crate::model::{CallKind, Doubt, Report, Row, Source, Topic, Warning};
+use crate::model::{Doubt, Report, Row, Source, Topic, Warning};
 use crate::words::escape;
 use crate::words::readable::{bytes, count, percent};
 
@@ -76,8 +75,8 @@ fn few_unknowns(run: &Report) -> Option<String> {
     // These do two flops for each entry of a vector. Coarse levels pull the mean down, so take the most.
     let length = |event: Row| {
         let is_two_flops = matches!(event.name(), "VecAXPY" | "VecNorm" | "VecDot" | "VecTDot");
-        Some(event.get(Flops)? / event.get(Count)? / 2.0)
-            .filter(|length| is_two_flops && length.is_normal())
+        let flops = is_two_flops.then(|| event.get(Flops))??;
+        Some(flops / event.get(Count)? / 2.0).filter(|length| length.is_normal())
     };
     let (each, basis) = match run.run.problem_size {
         Some(size) => (size / ranks, "the problem size"),
@@ -93,19 +92,8 @@ fn few_unknowns(run: &Report) -> Option<String> {
 
 /// The least that a stage spends in none of its events.
 fn untimed_in<'a>(ledger: &Ledger<'a>, stage: Row<'a>) -> Option<f64> {
-    let calls = &ledger.run.profile.calls;
-    if !calls.is_empty() {
-        let own = calls.iter().filter(|call| call.is_stage() && call.label() == stage.name());
-        // The main thread may only wait, while others are in events.
-        let first_other = calls.iter().position(|call| call.kind == CallKind::OtherThreads);
-        let others = calls.iter().zip(stages_of(calls)).skip(first_other.unwrap_or(calls.len()));
-        let outermost = others.filter(|&(call, home)| {
-            let is_outermost = call.parent.is_some_and(|parent| calls[parent as usize].is_stage());
-            is_outermost && !call.is_stage() && call.count.sum > 0.0 && home == stage.name()
-        });
-        let elsewhere: f64 = outermost.map(|other| other.0.time.sum).sum();
-        let own: f64 = own.map(|call| call.self_time.sum).sum();
-        return Some(ledger.run.mean(own - elsewhere.min(own)));
+    if !ledger.run.profile.calls.is_empty() {
+        return Some(ledger.untimed.get(stage.name()).map_or(0.0, |time| time.max(0.0)));
     }
     let large: Vec<Row> =
         ledger.rows().map(|row| row.0).filter(|row| row.shares_stage(stage)).collect();
@@ -186,11 +174,11 @@ fn from_report(report: &Report) -> Vec<String> {
 }
 
 fn unchecked(run: &Report) -> Option<String> {
-    let untimed = run.events().filter(|event| event.time().is_none()).count();
+    let has_untimed = || !run.is_measured() && run.events().any(|event| event.time().is_none());
     match run.origin.source {
         Source::Folded => Some("Folded stacks hold no counts, flops or ranks, so balance and communication were not checked."),
         _ if run.time().is_none() => Some("This is only part of a log, with no totals, so much could not be checked. Ask for all of it."),
-        _ if untimed > 0 && run.events().any(|event| event.get(GpuShare).is_some()) => {
+        _ if has_untimed() && run.events().any(|event| event.get(GpuShare).is_some()) => {
             Some("Most events have no time, as the GPU ran behind them, so their balance was not checked. Rerun with -log_view_gpu_time.")
         }
         _ if run.has_unread_lines() => Some("Not all of the log could be read, so findings may be missing."),

@@ -99,11 +99,22 @@ pub(crate) fn children<T>(calls: &[CallNode<T>]) -> Vec<Vec<usize>> {
     children
 }
 
+/// A call's kind and the start of its name, as a number that is quick to sort by.
+fn leading_bytes<T>(call: &CallNode<T>) -> u128 {
+    let (mut bytes, length) = ([0; 16], call.name.len().min(15));
+    bytes[0] = call.kind as u8;
+    bytes[1..=length].copy_from_slice(&call.name.as_bytes()[..length]);
+    u128::from_be_bytes(bytes)
+}
+
 /// Puts a tree in the one order that profiles keep: depth first, siblings by kind and name.
 pub fn in_order<T: Default>(mut calls: Vec<CallNode<T>>) -> Vec<CallNode<T>> {
     let mut children = children(&calls);
-    for siblings in &mut children {
-        siblings.sort_unstable_by_key(|&at| std::cmp::Reverse((calls[at].kind, &calls[at].name)));
+    for siblings in children.iter_mut().filter(|siblings| siblings.len() > 1) {
+        let keyed = siblings.iter().map(|&at| (leading_bytes(&calls[at]), &calls[at].name, at));
+        let mut keyed = Vec::from_iter(keyed);
+        keyed.sort_unstable();
+        *siblings = keyed.into_iter().rev().map(|(.., at)| at).collect();
     }
     let mut ordered = Vec::with_capacity(calls.len());
     let mut pending: Vec<_> = children[calls.len()].iter().map(|&at| (at, None)).collect();

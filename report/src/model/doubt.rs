@@ -125,9 +125,9 @@ impl Report {
         let (probe, run) = (self.costs.probe, self.profile.totals.work.time.max);
         let events = self.profile.stages.iter().flat_map(|stage| &stage.events);
         // Polls are timed only as often as costs nothing, and no other call of MPI can be left out.
-        let short = events.filter(|event| !event.is_mpi).filter(|event| {
-            event.call_times.mean() < 20.0 * probe && event.count.max * probe > 0.005 * run
-        });
+        let short = events
+            .filter(|event| event.count.max * probe > 0.005 * run)
+            .filter(|event| !event.is_mpi && event.call_times.mean() < 20.0 * probe);
         let worst = short.clone().max_by(|a, b| a.count.max.total_cmp(&b.count.max))?;
         let (name, mean) = (worst.name.clone(), worst.call_times.mean());
         Some(Doubt::ShortEvents { name, mean, others: short.count() - 1 })

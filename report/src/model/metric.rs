@@ -26,9 +26,9 @@ pub(super) enum Source {
     /// In a row's [`Metrics`](super::Metrics).
     Stored,
     /// In a field of the row.
-    Field(fn(Row) -> Option<Stat>),
+    Field(for<'a> fn(&Row<'a>) -> Option<&'a Stat>),
     /// One number, which follows from the row's other figures.
-    Derived(fn(Row) -> Option<f64>),
+    Derived(fn(&Row) -> Option<f64>),
     /// Only in other profilers' tables.
     Printed,
 }
@@ -80,49 +80,49 @@ metrics! {
     /// Calls of an event, or pushes of a stage.
     Count: "count", "Count", Number, Max, Field(|row| row.count());
     /// Wall time.
-    Time: "time", "Time", Seconds, Max, Field(|row| Some(row.work().time));
+    Time: "time", "Time", Seconds, Max, Field(|row| Some(&row.work().time));
     /// From `log_flops`.
-    Flops: "flop", "Flop", Number, Max, Field(|row| Some(row.work().flops));
+    Flops: "flop", "Flop", Number, Max, Field(|row| Some(&row.work().flops));
     /// Memory traffic, from `log_bytes`.
-    Bytes: "bytes", "Memory traffic", Bytes, Max, Field(|row| Some(row.work().bytes).filter(|bytes| bytes.sum > 0.0));
+    Bytes: "bytes", "Memory traffic", Bytes, Max, Field(|row| Some(&row.work().bytes).filter(|bytes| bytes.sum > 0.0));
     /// Point-to-point messages sent.
-    Messages: "messages", "Messages", Number, Sum, Field(|row| row.if_mpi(row.work().messages));
+    Messages: "messages", "Messages", Number, Sum, Field(|row| row.if_mpi(&row.work().messages));
     /// Their size.
-    MessageBytes: "length", "Message bytes", Bytes, Sum, Field(|row| row.if_mpi(row.work().message_bytes));
+    MessageBytes: "length", "Message bytes", Bytes, Sum, Field(|row| row.if_mpi(&row.work().message_bytes));
     /// Collectives that move data.
-    Reductions: "reductions", "Reductions", Number, Mean, Field(|row| row.if_mpi(row.work().reductions));
+    Reductions: "reductions", "Reductions", Number, Mean, Field(|row| row.if_mpi(&row.work().reductions));
     /// Time inside MPI.
-    MpiTime: "mpi_time", "Time in MPI", Seconds, Max, Field(|row| row.if_mpi(row.work().mpi_time));
+    MpiTime: "mpi_time", "Time in MPI", Seconds, Max, Field(|row| row.if_mpi(&row.work().mpi_time));
     /// Time in the barriers that `--log-sync` put before an event.
-    SyncTime: "sync_time", "Sync", Seconds, Max, Field(|row| Some(row.event?.sync_time).filter(|_| row.report.measured.sync));
+    SyncTime: "sync_time", "Sync", Seconds, Max, Field(|row| Some(&row.event?.sync_time).filter(|_| row.report.measured.sync));
     /// Asked of the heap, under `--log-memory`.
-    Allocated: "allocated", "Allocated", Bytes, Max, Field(|row| Some(row.heap()?.allocated));
+    Allocated: "allocated", "Allocated", Bytes, Max, Field(|row| Some(&row.heap()?.allocated));
     /// Allocated less freed.
-    Kept: "kept", "Kept", Bytes, Max, Field(|row| Some(row.heap()?.kept));
+    Kept: "kept", "Kept", Bytes, Max, Field(|row| Some(&row.heap()?.kept));
     /// The most by which the heap stood above its level at the start of a call.
-    Peak: "peak", "Peak", Bytes, Max, Field(|row| Some(row.heap()?.peak));
+    Peak: "peak", "Peak", Bytes, Max, Field(|row| Some(&row.heap()?.peak));
     /// Growth of the process's resident memory.
-    ResidentGrowth: "resident_growth", "Resident growth", Bytes, Max, Field(|row| Some(row.memory()?.resident_growth).filter(|_| row.report.measured.resident));
+    ResidentGrowth: "resident_growth", "Resident growth", Bytes, Max, Field(|row| Some(&row.memory()?.resident_growth).filter(|_| row.report.measured.resident));
     /// The value of the counter that [`Row::counters`] gave with the row.
-    Counter: "counter", "Counter", Number, Sum, Field(|row| Some(row.counter?.value));
+    Counter: "counter", "Counter", Number, Sum, Field(|row| Some(&row.counter?.value));
     /// Objects created, in the run or of the class that [`Row::classes`] gave with the row.
-    Created: "created", "Created", Number, Sum, Field(|row| row.class.map(|class| class.created).or(row.totals().map(|run| run.objects)));
+    Created: "created", "Created", Number, Sum, Field(|row| row.class.map(|class| &class.created).or(row.totals().map(|run| &run.objects)));
     /// Objects of that class destroyed.
-    Destroyed: "destroyed", "Destroyed", Number, Sum, Field(|row| Some(row.class?.destroyed));
+    Destroyed: "destroyed", "Destroyed", Number, Sum, Field(|row| Some(&row.class?.destroyed));
     /// The size of those created.
-    CreatedBytes: "created_bytes", "Bytes created", Bytes, Sum, Field(|row| Some(row.class.filter(has_sizes)?.created_bytes));
+    CreatedBytes: "created_bytes", "Bytes created", Bytes, Sum, Field(|row| Some(&row.class.filter(has_sizes)?.created_bytes));
     /// The size of those destroyed.
-    DestroyedBytes: "destroyed_bytes", "Bytes destroyed", Bytes, Sum, Field(|row| Some(row.class.filter(has_sizes)?.destroyed_bytes));
+    DestroyedBytes: "destroyed_bytes", "Bytes destroyed", Bytes, Sum, Field(|row| Some(&row.class.filter(has_sizes)?.destroyed_bytes));
     /// A rank's flops over its time, for the whole run.
-    FlopRate: "flop_rate", "Flop/s", Number, Max, Field(|row| Some(row.totals()?.flop_rate));
+    FlopRate: "flop_rate", "Flop/s", Number, Max, Field(|row| Some(&row.totals()?.flop_rate));
     /// The most memory that a rank had in the run.
-    PeakMemory: "peak_memory", "Peak memory", Bytes, Max, Field(|row| Some(row.totals()?.peak_resident).filter(|peak| peak.min > 0.0));
+    PeakMemory: "peak_memory", "Peak memory", Bytes, Max, Field(|row| Some(&row.totals()?.peak_resident).filter(|peak| peak.min > 0.0));
     /// The threads that a rank had for it.
-    Threads: "threads", "Threads", Number, Max, Field(|row| Some(row.of_threads()?.threads));
+    Threads: "threads", "Threads", Number, Max, Field(|row| Some(&row.of_threads()?.threads));
     /// Time at work, summed over a rank's threads.
-    BusyTime: "busy_time", "Busy time", Seconds, Max, Field(|row| Some(row.of_threads()?.busy_time));
+    BusyTime: "busy_time", "Busy time", Seconds, Max, Field(|row| Some(&row.of_threads()?.busy_time));
     /// Wall time that is lost because some threads wait for others to finish their shares.
-    UnevenLoss: "uneven_loss", "Lost to imbalance", Seconds, Max, Field(|row| Some(row.of_threads()?.uneven_loss));
+    UnevenLoss: "uneven_loss", "Lost to imbalance", Seconds, Max, Field(|row| Some(&row.of_threads()?.uneven_loss));
     /// Wall time that is lost because one thread works alone.
     SerialLoss: "serial_loss", "Lost to serial work", Seconds, Max, Field(|row| row.serial_loss());
     /// Flops of other threads that may be wrongly in the row, or wrongly missing from it.

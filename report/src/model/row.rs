@@ -80,35 +80,70 @@ impl<'a> Row<'a> {
     /// Its figure in a column. `None` where that is unknown.
     #[inline]
     pub fn get(self, column: impl Into<Column>) -> Option<f64> {
-        let column = column.into();
-        self.printed().get(column).unwrap_or_else(|| self.work_out(column).and_then(known))
+        known(self.figure(column.into()))
     }
 
-    #[inline]
-    fn work_out(self, Column(metric, part): Column) -> Option<f64> {
+    /// NaN where it is unknown.
+    fn figure(&self, column: Column) -> f64 {
+        self.printed()
+            .get(column)
+            .unwrap_or_else(|| self.work_out(column, || self.whole_of(column)))
+            .unwrap_or(f64::NAN)
+    }
+
+    /// For a column of shares, the sum that they are of.
+    fn whole_of(&self, Column(metric, part): Column) -> Option<f64> {
+        match part {
+            Part::OfRun => self.report.whole().get(metric.sum()),
+            Part::OfStage => self.stage().get(metric.sum()),
+            _ => None,
+        }
+    }
+
+    /// [`Row::get`] for one column of many events in its stage.
+    pub(crate) fn reader(self, column: Column) -> impl Fn(&Self) -> Option<f64> {
+        let whole = self.whole_of(column);
+        #[inline(always)]
+        move |row| {
+            row.printed().get(column).unwrap_or_else(|| known(row.work_out(column, || whole)?))
+        }
+    }
+
+    #[inline(always)]
+    fn work_out(
+        &self,
+        Column(metric, part): Column,
+        whole: impl Fn() -> Option<f64>,
+    ) -> Option<f64> {
         let stat = match metric.definition().source {
-            Source::Stored => self.metrics().get(metric).copied(),
+            Source::Stored => self.metrics().get(metric),
             Source::Field(field) => field(self),
             Source::Derived(derive) => return derive(self),
             Source::Printed => None,
         }?;
-        // Folded stacks have means, of ranks that they don't count.
-        let share = |part: f64, whole: Row| match known(part) {
-            Some(0.0) if self.report.is_measured() => Some(0.0),
-            Some(part) => Some(100.0 * fraction(part, whole.get(metric.sum())?)),
-            None => Some(100.0 * fraction(self.get(metric.mean())?, whole.get(metric.mean())?)),
+        let (part, around) = match part {
+            Part::Max => return Some(stat.max),
+            Part::Ratio => return Some(stat.ratio()),
+            Part::Sum => return Some(stat.sum),
+            Part::Mean => return self.report.ranks().map(|_| self.report.mean(stat.sum)),
+            Part::Rate if self.is_uncertain() => return None,
+            Part::Rate => return Some(fraction(known(stat.sum)?, self.get(Metric::Time)?)),
+            Part::OfRun => (stat.sum, Part::OfRun),
+            Part::OfStage => (self.in_stage(metric, stat)?, Part::OfStage),
+            Part::Value => return None,
         };
-        match part {
-            Part::Max => Some(stat.max),
-            Part::Ratio => Some(stat.ratio()),
-            Part::Sum => Some(stat.sum),
-            Part::Mean => self.report.ranks().map(|_| self.report.mean(stat.sum)),
-            Part::Rate if self.is_uncertain() => None,
-            Part::Rate => Some(fraction(known(stat.sum)?, self.get(Metric::Time)?)),
-            Part::OfRun => share(stat.sum, self.report.whole()),
-            Part::OfStage => share(self.in_stage(metric, stat)?, self.stage()),
-            Part::Value => None,
+        match known(part) {
+            Some(0.0) if self.report.is_measured() => Some(0.0),
+            Some(part) => Some(100.0 * fraction(part, whole()?)),
+            None => self.share_of_means(metric, around),
         }
+    }
+
+    /// Folded stacks have means, of ranks that they don't count.
+    #[cold]
+    fn share_of_means(&self, metric: Metric, part: Part) -> Option<f64> {
+        let whole = if part == Part::OfRun { self.report.whole() } else { self.stage() };
+        Some(100.0 * fraction(self.get(metric.mean())?, whole.get(metric.mean())?))
     }
 
     /// The least of `metric` on any rank.
@@ -256,6 +291,19 @@ impl<'a> Row<'a> {
         })
     }
 
+    /// Whether it is an event that takes under `seconds`, and has only what the event table shows.
+    pub(crate) fn is_plain_and_under(self, seconds: f64) -> bool {
+        let is_plain = |event: &EventRow<Stat>| {
+            let has_more = event.memory.is_some() || event.thread_use.is_some() || event.is_mpi;
+            !has_more
+                && event.mpi_calls.is_empty()
+                && event.counters.is_empty()
+                && event.metrics.0.is_empty()
+        };
+        let is_measured = self.report.is_measured() && !self.report.measured.sync;
+        is_measured && self.event.is_some_and(|row| row.work.time.max < seconds && is_plain(row))
+    }
+
     /// Its columns as a log printed them.
     #[inline]
     pub fn printed(self) -> &'a Printed {
@@ -282,8 +330,8 @@ impl<'a> Row<'a> {
         self.stage.is_none().then_some(&self.report.profile.totals)
     }
 
-    pub(super) fn count(self) -> Option<Stat> {
-        Some(self.event.map_or(self.stage?.1.count, |event| event.count))
+    pub(super) fn count(self) -> Option<&'a Stat> {
+        Some(self.event.map_or(&self.stage?.1.count, |event| &event.count))
     }
 
     pub(super) fn memory(self) -> Option<&'a Memory<Stat>> {
@@ -294,7 +342,7 @@ impl<'a> Row<'a> {
         self.memory().filter(|_| self.report.measured.heap)
     }
 
-    pub(super) fn if_mpi(self, stat: Stat) -> Option<Stat> {
+    pub(super) fn if_mpi(self, stat: &'a Stat) -> Option<&'a Stat> {
         self.report.measured.mpi.then_some(stat)
     }
 
@@ -353,7 +401,7 @@ impl<'a> Row<'a> {
     }
 
     /// The part of an event's `stat` that ran in its own stage. Other profilers don't tell it apart.
-    fn in_stage(self, metric: Metric, stat: Stat) -> Option<f64> {
+    fn in_stage(self, metric: Metric, stat: &Stat) -> Option<f64> {
         let own = &self.event?.in_stage;
         Some(match metric {
             _ if !self.report.is_measured() => stat.sum,

@@ -56,14 +56,14 @@ impl<'a> Row<'a> {
         self.thread_use().filter(|used| used.threads.max > 0.0)
     }
 
-    pub(super) fn uncertain_flops(self) -> Option<Stat> {
+    pub(super) fn uncertain_flops(self) -> Option<&'a Stat> {
         let used = self.thread_use()?;
-        Some(used.uncertain_flops).filter(|flops| flops.sum + used.uncertain_bytes.sum > 0.0)
+        Some(&used.uncertain_flops).filter(|flops| flops.sum + used.uncertain_bytes.sum > 0.0)
     }
 
     /// Where some loops may be hidden from us, time with no helper in sight need not be serial.
-    pub(super) fn serial_loss(self) -> Option<Stat> {
+    pub(super) fn serial_loss(self) -> Option<&'a Stat> {
         let used = self.of_threads()?;
-        Some(used.serial_loss).filter(|loss| loss.sum > 0.0 || used.estimated_time.sum == 0.0)
+        Some(&used.serial_loss).filter(|loss| loss.sum > 0.0 || used.estimated_time.sum == 0.0)
     }
 }

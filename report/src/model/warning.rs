@@ -158,13 +158,10 @@ impl Report {
 
     fn uncertain_rows(&self) -> Option<Warning> {
         const MOST_NAMES: usize = 5;
-        let rows = self
-            .events()
-            .chain(self.stages())
-            .filter(|row| self.is_measured() && row.is_uncertain());
-        let names: Vec<_> =
-            rows.clone().take(MOST_NAMES).map(|row| row.name().to_owned()).collect();
-        let others = rows.count() - names.len();
+        let rows = self.events().chain(self.stages());
+        let mut rows = rows.filter(|row| self.is_measured() && row.uncertain_flops().is_some());
+        let names = Vec::from_iter(rows.by_ref().take(MOST_NAMES).map(|row| row.name().to_owned()));
+        let others = rows.count();
         (!names.is_empty()).then_some(Warning::Uncertain { names, others })
     }
 

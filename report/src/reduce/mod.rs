@@ -3,6 +3,7 @@
 //! There is one merge. It matches rows by name and its result does not depend on the order, so it
 //! serves both the tree of MPI ranks and a folder of saved snapshots.
 
+pub mod arrival;
 mod by_rank;
 mod call_tree;
 mod folder;

@@ -2,7 +2,7 @@
 //! run. They are the same in every format.
 
 use super::functions::Listing;
-use super::layout::{mpi_functions, shown_stages};
+use super::layout::{Candidates, shown_stages};
 use crate::model::{
     CallSite, Change, ChangeKind, Metric, Report, Row, SizeBin, Stat, Volume, fraction,
 };
@@ -51,7 +51,7 @@ fn name(row: Row) -> String {
 }
 
 fn sites(report: &Report, most: usize) -> Listing {
-    let functions = mpi_functions(report);
+    let functions = Candidates::for_text(report).mpi_functions();
     let mut times =
         Vec::from_iter(functions.iter().flat_map(|row| row.sites()).map(|site| site.time.max));
     times.sort_by(|a, b| b.total_cmp(a));

@@ -10,6 +10,7 @@ use crate::mpi::company::{self, Group};
 use crate::mpi::sync;
 use crate::options::Settings;
 use crate::record::{mpi_call, notices};
+use crate::report::arrival::Arrival;
 use crate::report::{Costs, NoticeKind, Report};
 use crate::run::job::Job;
 use crate::run::{Capture, capture, output, with_state};
@@ -22,15 +23,29 @@ struct Parcel {
     settings: Option<Settings>,
 }
 
-fn reduce(channel: Channel, parcel: Parcel) -> Sent<Option<Parcel>> {
-    let merged = channel.reduce(parcel, |ours, theirs| {
-        ours.report.merge(&theirs.report);
-        match (&mut ours.settings, theirs.settings) {
+fn reduce(channel: Channel, mut own: Parcel) -> Sent<Option<Parcel>> {
+    let (below, above) = channel.tree();
+    for from in below {
+        let own_outline = own.report.outline();
+        let Some((theirs, outline)) = channel.receive::<(Parcel, _)>(from)? else {
+            // Another version's rows can't be read, but their sender must not be left waiting.
+            channel.discard_each(from).and_then(|()| channel.discard_each(from))?;
+            continue;
+        };
+        match (&mut own.settings, theirs.settings) {
             (Some(ours), Some(theirs)) => ours.fill_from(&theirs),
             (ours, theirs) => *ours = ours.take().or(theirs),
         }
-    })?;
-    Ok(merged.filter(|parcel| !parcel.report.present.is_empty()))
+        let mut arrival = Arrival::new(&mut own.report, theirs.report, [own_outline, outline]);
+        channel.receive_each(from, |event| arrival.add_event(event))?;
+        channel.receive_each(from, |call| arrival.add_call(call))?;
+        arrival.finish();
+    }
+    let Some(to) = above else { return Ok((!own.report.present.is_empty()).then_some(own)) };
+    let (outline, rows) = (own.report.outline(), own.report.take_rows());
+    channel.send(to, &(own, outline))?;
+    channel.send_each(to, rows.events.iter().flatten())?;
+    channel.send_each(to, rows.calls.iter()).map(|()| None)
 }
 
 /// Rank 0 reads each library once, for the addresses of all ranks. Rows can be merged only after

@@ -1,13 +1,15 @@
 //! Which columns each part of a report has. Every format that has the part, and the reader of our
 //! text, goes by this.
 
+mod candidates;
 mod cells;
 mod sections;
 mod tables;
 
+pub use candidates::Candidates;
+pub(super) use candidates::{shown_events, shown_stages};
 pub use cells::{Cell, Style, has, in_use};
 pub use sections::{Naming, SECTIONS, Section};
-pub(super) use sections::{mpi_functions, shown_events, shown_stages};
 pub use tables::{Group, after_events, events, overview, stages, totals};
 
 use crate::model::Metric::{self, *};

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::Style::{self, Amount, Fixed, Percent, Scientific, Seconds};
+use super::candidates::{Candidates, with_stages};
 use super::cells::{Cell, cell, in_use, labelled, optional, rare};
 use crate::model::Metric::{self, *};
-use crate::model::{Column, Report, Row, Unit};
+use crate::model::{Column, Row, Unit};
 use crate::words::escape;
 
 /// What the rows of a section stand for.
@@ -31,31 +32,30 @@ pub struct Section {
     pub naming: Naming,
     /// All the columns that it may have.
     pub cells: fn() -> Vec<Cell>,
-    rows: fn(&Report) -> Vec<Row<'_>>,
+    rows: for<'a> fn(&Candidates<'a>) -> Vec<Row<'a>>,
     /// Whether a row says enough to be in the text. A page has room for them all.
     notable: fn(Row) -> bool,
 }
 
 impl Section {
-    /// Its rows in `report`, and the columns that they have. With no rows it is left out.
-    pub fn of<'a>(&self, report: &'a Report) -> (Vec<Row<'a>>, Vec<Cell>) {
-        let rows = (self.rows)(report);
+    /// Its rows, and the columns that they have. With no rows it is left out.
+    pub fn of<'a>(&self, all: &Candidates<'a>) -> (Vec<Row<'a>>, Vec<Cell>) {
+        let rows = (self.rows)(all);
         let cells = in_use((self.cells)(), rows.iter().copied());
         (rows, cells)
     }
 
     /// As [`Section::of`], but only what is worth a line of the text.
-    pub(in crate::render) fn in_text<'a>(&self, report: &'a Report) -> (Vec<Row<'a>>, Vec<Cell>) {
-        let mut rows = (self.rows)(report);
-        // An event's row needs the line that names its stage.
-        let heads_notable = |row: Row| {
-            self.naming == Naming::Nested && !row.is_event() && row.events().any(self.notable)
-        };
-        rows.retain(|&row| (self.notable)(row) || heads_notable(row));
+    pub(in crate::render) fn in_text<'a>(&self, all: &Candidates<'a>) -> (Vec<Row<'a>>, Vec<Cell>) {
+        let mut rows = (self.rows)(all);
+        match self.naming {
+            Naming::Nested => rows = with_stages(&rows, self.notable),
+            _ => rows.retain(|&row| (self.notable)(row)),
+        }
         let mut cells = in_use((self.cells)(), rows.iter().copied());
         let is_all_zero = |cell: &Cell| rows.iter().all(|row| row.get(cell.column) == Some(0.0));
         cells.retain(|cell| !(cell.is_optional && is_all_zero(cell)));
-        cells.retain(|cell| cell.style != Style::Stage || shown_stages(report).count() > 1);
+        cells.retain(|cell| cell.style != Style::Stage || all.stages().count() > 1);
         (rows, cells)
     }
 
@@ -93,7 +93,7 @@ pub const SECTIONS: &[Section] = &[
             ];
             after_stage([times, optional(labelled([Waiting], Seconds)), rare(amounts)].concat())
         },
-        rows: mpi_functions,
+        rows: |all| all.mpi_functions(),
         notable: |_| true,
     },
     Section {
@@ -108,7 +108,7 @@ pub const SECTIONS: &[Section] = &[
                 cell("Slowest", SlowestRank, Style::Slowest),
             ])
         },
-        rows: |report| leading(report, 5, |row| row.slowest().and(row.get(Lost))),
+        rows: |all| all.leading(5, |row| row.slowest().and(row.get(Lost))),
         notable: |row| reaches(row, Lost, 0.005),
     },
     Section {
@@ -118,7 +118,7 @@ pub const SECTIONS: &[Section] = &[
             let given = rare(labelled([CollectiveBytes], Style::Bytes));
             after_stage([labelled([Compute], Seconds), mpi_parts(), given].concat())
         },
-        rows: |report| leading(report, 10, |row| Some(row.split()?.in_mpi())),
+        rows: |all| all.leading(10, |row| Some(row.split()?.in_mpi())),
         notable: |_| true,
     },
     Section {
@@ -129,7 +129,7 @@ pub const SECTIONS: &[Section] = &[
                 labelled([ParallelEfficiency, LoadBalance, CommunicationEfficiency], Percent);
             [shares, mpi_parts(), labelled([Compute], Seconds)].concat()
         },
-        rows: |report| shown_stages(report).filter(|stage| stage.efficiency().is_some()).collect(),
+        rows: |all| all.stages().filter(|stage| stage.efficiency().is_some()).collect(),
         notable: |_| true,
     },
     Section {
@@ -144,11 +144,11 @@ pub const SECTIONS: &[Section] = &[
                 cell("Busiest rank", BusiestRank, Fixed(0)),
             ]
         },
-        rows: |report| {
-            let uneven = leading(report, 5, lag);
+        rows: |all| {
+            let uneven = all.leading(5, lag);
             let is_listed =
                 |row: &Row| if row.is_event() { uneven.contains(row) } else { lag(*row).is_some() };
-            nested(report).filter(is_listed).collect()
+            all.nested().filter(is_listed).collect()
         },
         notable: |row| lag(row) >= row.report.time().map(|time| 0.02 * time),
     },
@@ -158,9 +158,9 @@ pub const SECTIONS: &[Section] = &[
         cells: || {
             [labelled([MpiIo], Seconds), labelled([MpiIoRead, MpiIoWritten], Style::Bytes)].concat()
         },
-        rows: |report| {
+        rows: |all| {
             let has_files = |row: &Row| row.get(MpiIo) > Some(0.0) && row.get(MpiIoRead).is_some();
-            nested(report).filter(has_files).collect()
+            all.nested().filter(has_files).collect()
         },
         notable: |row| {
             reaches(row, MpiIo, 0.001)
@@ -176,10 +176,10 @@ pub const SECTIONS: &[Section] = &[
             let traffic = [labelled([Bandwidth], Fixed(2)), labelled([Intensity], Fixed(3))];
             after_stage([seconds, optional(traffic.concat())].concat())
         },
-        rows: |report| {
+        rows: |all| {
             let is_listed =
-                |row: &Row| report.is_measured() || row.printed().get(MeanCall).is_some();
-            shown_events(report).filter(is_listed).collect()
+                |row: &Row| all.report.is_measured() || row.printed().get(MeanCall).is_some();
+            all.events().filter(is_listed).collect()
         },
         // Calls that are all alike take the table's time over its count.
         notable: |row| {
@@ -202,7 +202,7 @@ pub const SECTIONS: &[Section] = &[
             let seconds = seconds.map(|(heading, metric)| cell(heading, metric, Seconds));
             [&busy[..], &seconds, &optional(labelled([BusyEstimated], Percent))].concat()
         },
-        rows: |report| with_any(report, &[KeptBusy]),
+        rows: |all| all.with_any(&[KeptBusy]),
         notable: |row| {
             let is_repeat = row == row.report.whole() && row.report.stages().len() == 1;
             row.get(KeptBusy).is_some()
@@ -214,7 +214,7 @@ pub const SECTIONS: &[Section] = &[
         title: "Uncertain rows: flops of other threads that they may lack, or have wrongly",
         naming: Naming::Events,
         cells: || after_stage(labelled([UncertainFlops], Scientific(2))),
-        rows: |report| shown_events(report).filter(|row| row.is_uncertain()).collect(),
+        rows: |all| all.events().filter(|row| row.is_uncertain()).collect(),
         notable: |_| true,
     },
     Section {
@@ -229,28 +229,28 @@ pub const SECTIONS: &[Section] = &[
                 cell("Total/sec", Counter.rate(), Scientific(3)),
             ]
         },
-        rows: |report| nested(report).flat_map(Row::counters).map(|counter| counter.1).collect(),
+        rows: |all| all.nested().flat_map(Row::counters).map(|counter| counter.1).collect(),
         notable: |_| true,
     },
     Section {
         title: "Objects by class: sums over ranks",
         naming: Naming::Classes,
         cells: object_cells,
-        rows: |report| classes(report).filter(|_| report.is_ours()).collect(),
+        rows: |all| all.classes().filter(|_| all.report.is_ours()).collect(),
         notable: |_| true,
     },
     Section {
         title: "Objects by class: on rank 0",
         naming: Naming::Classes,
         cells: object_cells,
-        rows: |report| classes(report).filter(|_| !report.is_ours()).collect(),
+        rows: |all| all.classes().filter(|_| !all.report.is_ours()).collect(),
         notable: |_| true,
     },
     Section {
         title: "Memory: bytes, the greatest over ranks",
         naming: Naming::Nested,
         cells: || labelled([Allocated, Kept, Peak, ResidentGrowth], Fixed(0)),
-        rows: |report| with_any(report, &[Allocated, ResidentGrowth]),
+        rows: |all| all.with_any(&[Allocated, ResidentGrowth]),
         notable: |_| true,
     },
     Section {
@@ -265,7 +265,7 @@ pub const SECTIONS: &[Section] = &[
             let cells = stored_columns().map(|column| cell(column.label(), column, style(column)));
             optional(cells.collect())
         },
-        rows: |report| with_any(report, &Vec::from_iter(Metric::stored())),
+        rows: |all| all.with_any(&Vec::from_iter(Metric::stored())),
         notable: |row| {
             let is_large = |metric: Metric| match metric.sum().unit() {
                 // With more ranks than cores, it is news that they hardly wait.
@@ -285,14 +285,6 @@ pub const SECTIONS: &[Section] = &[
 /// By how much the busiest rank's time outside MPI exceeds the mean.
 fn lag(row: Row) -> Option<f64> {
     Some(row.get(GreatestCompute)? - row.get(Compute)?)
-}
-
-/// The rows of MPI's functions, the longest first.
-pub(in crate::render) fn mpi_functions(report: &Report) -> Vec<Row<'_>> {
-    let mut rows = Vec::from_iter(shown_events(report).filter(|row| row.is_mpi_function()));
-    let mean = |row: &Row| row.get(Time.mean()).unwrap_or(0.0);
-    rows.sort_by(|a, b| mean(b).total_cmp(&mean(a)));
-    rows
 }
 
 /// Whether a row's seconds in `column` are at least this share of the run.
@@ -315,52 +307,6 @@ fn after_stage(cells: Vec<Cell>) -> Vec<Cell> {
 fn object_cells() -> Vec<Cell> {
     let sizes = optional(labelled([CreatedBytes, DestroyedBytes], Amount));
     after_stage([labelled([Created, Destroyed], Amount), sizes].concat())
-}
-
-pub(in crate::render) fn shown_stages(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
-    report.stages().filter(|stage| !stage.is_hidden())
-}
-
-pub(in crate::render) fn shown_events(report: &Report) -> impl Iterator<Item = Row<'_>> + Clone {
-    shown_stages(report).flat_map(Row::events)
-}
-
-/// Each stage, and under it its events.
-fn nested(report: &Report) -> impl Iterator<Item = Row<'_>> {
-    shown_stages(report).flat_map(|stage| [stage].into_iter().chain(stage.events()))
-}
-
-fn classes(report: &Report) -> impl Iterator<Item = Row<'_>> {
-    shown_stages(report).flat_map(Row::classes).map(|class| class.1)
-}
-
-/// The rows that have any of `metrics`. A stage is there for the sake of the run or its events too.
-fn with_any<'a>(report: &'a Report, metrics: &[Metric]) -> Vec<Row<'a>> {
-    let has_any = |row: &Row| metrics.iter().any(|&metric| row.get(metric).is_some());
-    let mut rows = Vec::from_iter(Some(report.whole()).filter(has_any));
-    let has_all_stages = !rows.is_empty();
-    for stage in shown_stages(report) {
-        let mut events = stage.events().filter(has_any).peekable();
-        if has_all_stages || has_any(&stage) || events.peek().is_some() {
-            rows.extend([stage].into_iter().chain(events));
-        }
-    }
-    rows
-}
-
-/// The program's events with the most `seconds`, the greatest first.
-fn leading(report: &Report, most: usize, seconds: fn(Row) -> Option<f64>) -> Vec<Row<'_>> {
-    /// Less than this share of the run is not worth a row.
-    const NEGLIGIBLE: f64 = 0.001;
-    let floor = NEGLIGIBLE * report.time().unwrap_or(0.0);
-    let large = |row| Some((seconds(row).filter(|&seconds| seconds > floor)?, row));
-    let mut events: Vec<_> = shown_stages(report)
-        .flat_map(Row::own_events)
-        .filter(|row| row.time().is_none_or(|time| time > floor))
-        .filter_map(large)
-        .collect();
-    events.sort_by(|a, b| b.0.total_cmp(&a.0));
-    events.into_iter().take(most).map(|event| event.1).collect()
 }
 
 /// The parts of the time in MPI.

@@ -1,6 +1,6 @@
 //! What a person wants first. It comes last, since that is what stays on a terminal.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Table, title};
@@ -18,6 +18,7 @@ const WIDTH: usize = 78;
 const NAME_WIDTH: usize = 44;
 /// The functions, where they were sampled, take the lines of as many places.
 const MOST_PLACES: usize = 6;
+const LEAST_PERCENT: f64 = 0.5;
 const MOST_FUNCTIONS: usize = 3;
 const MOST_FINDINGS: usize = 3;
 /// Findings after the first get their evidence only while they all fit in these lines.
@@ -65,7 +66,9 @@ fn places(report: &Report, out: &mut String) {
         true => ("The longest events, each with the events inside it:", "Max", longest(report)),
         false => ("Where the time goes, without the events inside each:", "Mean", own(report)),
     };
-    places.retain(|place| place.seconds > 0.0 && place.share.is_none_or(|share| share >= 0.5));
+    places.retain(|place| {
+        place.seconds > 0.0 && place.share.is_none_or(|share| share >= LEAST_PERCENT)
+    });
     places.sort_by(|a, b| {
         b.seconds.total_cmp(&a.seconds).then((a.stage, a.event).cmp(&(b.stage, b.event)))
     });
@@ -139,22 +142,32 @@ fn own(report: &Report) -> Vec<Place<'_>> {
         report.stages().map(|row| (row.name(), !row.is_hidden())).collect();
     let mut is_main = Vec::with_capacity(calls.len());
     let mut sums: FxHashMap<_, f64> = FxHashMap::default();
-    sums.reserve(calls.len());
+    let whole = report.whole().get(Time.mean());
+    // No event's own time exceeds that of its row, and few rows are large.
+    let least = LEAST_PERCENT / 100.0 * whole.unwrap_or(0.0);
+    let large = report.events().filter(|event| !event.is_plain_and_under(least));
+    let large = FxHashSet::from_iter(large.map(Row::name));
     for (call, stage) in calls.iter().zip(stages_of(calls)) {
         is_main
             .push(call.parent.map_or(call.kind == CallKind::MainThread, |at| is_main[at as usize]));
         // A tree that was read has rows that stand for several paths, and so have no count.
         let is_one_path = call.is_stage() || known(call.count.max).is_some();
-        if is_main[is_main.len() - 1] && is_one_path && is_shown.get(stage) != Some(&false) {
+        let may_be_large = call.is_stage() || !report.is_measured() || large.contains(&*call.name);
+        if is_main[is_main.len() - 1]
+            && is_one_path
+            && may_be_large
+            && is_shown.get(stage) != Some(&false)
+        {
             let event = (!call.is_stage()).then_some(&*call.name);
             *sums.entry((stage, event)).or_default() += report.mean(call.self_time.sum);
         }
     }
-    let whole = report.whole().get(Time.mean());
     let place = |((stage, event), seconds): ((_, Option<_>), f64)| {
         let share = whole.map(|whole| 100.0 * fraction(seconds, whole));
-        // Looking a row up is slow, and few are large.
-        let row = event.filter(|_| share >= Some(0.5)).and_then(|event| report.event(stage, event));
+        // Looking a row up is slow.
+        let row = event
+            .filter(|_| share >= Some(LEAST_PERCENT))
+            .and_then(|event| report.event(stage, event));
         Place { stage, event, seconds, share, calls: row.and_then(|row| known(row.count.max)) }
     };
     sums.into_iter().map(place).collect()

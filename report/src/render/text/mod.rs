@@ -8,7 +8,7 @@ mod table;
 
 use std::collections::BTreeMap;
 
-use super::layout::{Naming, SECTIONS, Style};
+use super::layout::{Candidates, Naming, SECTIONS, Style};
 use super::number::Scientific;
 use super::{escape, mpi};
 use crate::model::{Metric, Report, Topic, Warning};
@@ -55,13 +55,14 @@ pub(super) fn render(report: &Report) -> String {
     };
     sentences(&mut out, ending, saved, Topic::Unfinished);
     sentences(&mut out, title::PLACES, saved, Topic::Place);
-    summary::write(report, &mut out);
+    let notable = Candidates::for_text(report);
+    summary::write(report, &notable, &mut out);
     call_tree::write(report, &mut out);
     for listing in super::functions::listings(report, 20, 5) {
         section(&mut out, listing.title, Table::of_functions(&listing));
     }
     for part in SECTIONS {
-        let (rows, cells) = part.in_text(report);
+        let (rows, cells) = part.in_text(&notable);
         let mut table = Table::of(&cells);
         rows.iter().for_each(|&row| table.row(&part.label(row)).cells(row, &cells));
         section(&mut out, part.title, table);

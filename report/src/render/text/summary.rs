@@ -2,7 +2,7 @@
 
 use super::Table;
 use crate::model::{Metric, Report};
-use crate::render::layout::{self, Cell, Group, Style, shown_events, shown_stages};
+use crate::render::layout::{self, Candidates, Cell, Group, Style, shown_stages};
 use crate::words::escape;
 
 const LEGEND: &str = "
@@ -12,13 +12,13 @@ An event includes all that happens inside it. A stage excludes the stages pushed
   %T %F %M %L %R: share of the time, flops, messages, message bytes and reductions of the run, and of the stage.
 ";
 
-pub(super) fn write(report: &Report, out: &mut String) {
+pub(super) fn write(report: &Report, notable: &Candidates, out: &mut String) {
     for table in [totals(report), stages(report)].into_iter().filter(Table::has_rows) {
         out.push('\n');
         table.write(out);
     }
     out.extend([LEGEND, "\n"]);
-    events(report).write(out);
+    events(report, notable).write(out);
 }
 
 fn totals(report: &Report) -> Table {
@@ -55,10 +55,10 @@ fn stages(report: &Report) -> Table {
     table
 }
 
-fn events(report: &Report) -> Table {
+fn events(report: &Report, notable: &Candidates) -> Table {
     let further = layout::after_events().into_iter().filter_map(|(heading, cells)| {
-        let is_used = shown_events(report).any(|row| layout::has(row, &cells[0]));
-        is_used.then(|| (heading, layout::in_use(cells, shown_events(report))))
+        let is_used = notable.events().any(|row| layout::has(row, &cells[0]));
+        is_used.then(|| (heading, layout::in_use(cells, notable.events())))
     });
     let (mut table, cells) =
         grouped("Event", layout::events().into_iter().chain(further).collect());
@@ -69,9 +69,7 @@ fn events(report: &Report) -> Table {
             let gap = if stage.own_events().next().is_none() { "" } else { "\n" };
             table.aside(format!("\n--- Event Stage {number}: {}{gap}", escape::name(stage.name())));
         }
-        stage
-            .own_events()
-            .for_each(|event| table.row(&escape::name(event.name())).cells(event, &cells));
+        table.events(stage, &cells);
     }
     table.rule();
     table

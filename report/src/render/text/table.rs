@@ -5,6 +5,7 @@ use unicode_width::UnicodeWidthStr;
 use crate::model::Row;
 use crate::render::functions::Listing;
 use crate::render::layout::{Cell, Style};
+use crate::words::escape;
 use crate::words::number::{Fixed, Scientific};
 use crate::words::readable::{self, UNKNOWN};
 
@@ -30,9 +31,11 @@ pub(super) struct Table {
     /// Headings that each span some columns, with how many.
     groups: Vec<(&'static str, usize)>,
     text: String,
-    cells: Vec<Span>,
+    spans: Vec<Span>,
+    /// Positions among the spans.
+    cells: Vec<u32>,
     /// Each column's last figure. The next is often the same, and then shares its text.
-    last: Vec<Option<(u64, Style, Span)>>,
+    last: Vec<Option<(u64, Style, u32)>>,
     /// The width of the names, and then of each column of values.
     widths: Vec<usize>,
     /// The columns of words.
@@ -55,6 +58,7 @@ impl Table {
             widest_aligned: WIDEST_ALIGNED,
             groups: groups.to_vec(),
             text: String::new(),
+            spans: Vec::new(),
             cells: Vec::new(),
             last: vec![None; headings.len()],
             widths: vec![0; headings.len()],
@@ -103,10 +107,18 @@ impl Table {
 
     pub fn text(&mut self, text: &str) -> &mut Self {
         let width = if text.is_ascii() { text.len() } else { text.width() };
-        let span =
-            Span { start: self.text.len() as u32, length: text.len() as u32, width: width as u32 };
         self.text.push_str(text);
+        let span = self.add_span(text.len(), width);
         self.end_cell(span)
+    }
+
+    /// Of the end of the text.
+    #[inline]
+    fn add_span(&mut self, length: usize, width: usize) -> u32 {
+        let start = (self.text.len() - length) as u32;
+        self.spans.push(Span { start, length: length as u32, width: width as u32 });
+        self.widths[self.column] = self.widths[self.column].max(width);
+        self.spans.len() as u32 - 1
     }
 
     pub fn cells(&mut self, row: Row, cells: &[Cell]) {
@@ -118,7 +130,17 @@ impl Table {
         }
     }
 
-    #[inline]
+    /// Adds a row for each of the program's events in `stage`. No cell is of words.
+    pub fn events(&mut self, stage: Row, cells: &[Cell]) {
+        let readers =
+            Vec::from_iter(cells.iter().map(|cell| (stage.reader(cell.column), cell.style)));
+        for event in stage.own_events() {
+            self.row(&escape::name(event.name()));
+            readers.iter().for_each(|(read, style)| _ = self.figure(read(&event), *style));
+        }
+    }
+
+    #[inline(always)]
     pub fn figure(&mut self, figure: impl Into<Option<f64>>, style: Style) -> &mut Self {
         let figure = figure.into();
         let bits = figure.map_or(u64::MAX, f64::to_bits);
@@ -129,7 +151,7 @@ impl Table {
         self.end_cell(span)
     }
 
-    fn spell(&mut self, figure: Option<f64>, bits: u64, style: Style) -> Span {
+    fn spell(&mut self, figure: Option<f64>, bits: u64, style: Style) -> u32 {
         let (start, out) = (self.text.len(), &mut self.text);
         match (figure, style) {
             (None, _) => out.push_str(UNKNOWN),
@@ -149,8 +171,8 @@ impl Table {
             }
             (Some(value), _) => Scientific(value, 4).push_to(out),
         }
-        let length = (self.text.len() - start) as u32;
-        let span = Span { start: start as u32, length, width: length };
+        let length = self.text.len() - start;
+        let span = self.add_span(length, length);
         self.last[self.column] = Some((bits, style, span));
         span
     }
@@ -179,10 +201,9 @@ impl Table {
         self.cells.len().div_ceil(self.widths.len())
     }
 
-    #[inline]
-    fn end_cell(&mut self, span: Span) -> &mut Self {
+    #[inline(always)]
+    fn end_cell(&mut self, span: u32) -> &mut Self {
         self.cells.push(span);
-        self.widths[self.column] = self.widths[self.column].max(span.width as usize);
         self.column = if self.column + 1 == self.widths.len() { 0 } else { self.column + 1 };
         self
     }
@@ -195,7 +216,9 @@ impl Table {
 
     pub fn write(mut self, out: &mut String) {
         self.fill_row();
-        let names = self.cells.iter().step_by(self.widths.len()).map(|name| name.width as usize);
+        let span = |&at: &u32| self.spans[at as usize];
+        let names =
+            self.cells.iter().step_by(self.widths.len()).map(|name| span(name).width as usize);
         self.widths[0] = names.filter(|&width| width <= self.widest_aligned).max().unwrap_or(0);
         self.widths[1..].iter_mut().for_each(|width| *width += self.gap);
         self.write_groups(out);
@@ -207,16 +230,15 @@ impl Table {
         const CHUNK: usize = 16;
         self.text.push_str(&" ".repeat(CHUNK));
         let text = self.text.as_bytes();
-        let mut line = Vec::new();
-        out.reserve(self.rows() * (self.indent + whole + 1));
+        let span = |&at: &u32| self.spans[at as usize];
+        let mut line = vec![b' '; self.indent + whole + 2 * CHUNK];
+        // With room for what follows, a large text need not be moved.
+        out.reserve(self.rows() * (self.indent + whole + 1) * 9 / 8);
         let mut asides = self.asides.iter().peekable();
         for (row, cells) in (1..).zip(self.cells.chunks(self.widths.len())) {
-            line.clear();
-            let bytes: usize = cells.iter().map(|cell| cell.length as usize).sum();
-            line.resize(self.indent + whole + bytes + 2 * CHUNK, b' ');
             // A line ends with its last text, and not with the spaces after that.
             let (mut at, mut end) = (self.indent, 0);
-            for (column, (cell, room)) in cells.iter().zip(&self.widths).enumerate() {
+            for (column, (cell, room)) in cells.iter().map(span).zip(&self.widths).enumerate() {
                 let (start, length) = (cell.start as usize, cell.length as usize);
                 let free = room.saturating_sub(cell.width as usize);
                 let before = match column {
@@ -225,6 +247,9 @@ impl Table {
                     _ => free,
                 };
                 let from = at + before;
+                if line.len() < from + length + 2 * CHUNK {
+                    line.resize(from + length + 2 * CHUNK, b' ');
+                }
                 if length <= CHUNK {
                     line[from..from + CHUNK].copy_from_slice(&text[start..start + CHUNK]);
                     line[from + length..from + length + CHUNK].fill(b' ');
@@ -236,6 +261,7 @@ impl Table {
             }
             out.push_str(str::from_utf8(&line[..end]).expect("whole cells and spaces"));
             out.push('\n');
+            line[..end].fill(b' ');
             while let Some((_, aside)) = asides.next_if(|aside| aside.0 == row) {
                 out.extend([aside.clone().unwrap_or_else(|| "-".repeat(whole)).as_str(), "\n"]);
             }

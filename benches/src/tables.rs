@@ -143,8 +143,12 @@ pub fn report() {
     let file = folder.path().join("report.txt").display().to_string();
     heading(&["Work", "ms", "PETSc, ms", "PETSc ÷ ours"]);
     for (ranks, runs) in [(2, 15), (32, 1)] {
-        let own = ours(&["report", &file, "1000", "4"], ranks, runs)["report"];
-        let peer = petsc(&["report", &file], ranks, runs)["report"];
+        let in_turn = |_| {
+            let own = ours(&["report", &file, "1000", "4"], ranks, 1)["report"];
+            (own, petsc(&["report", &file], ranks, 1)["report"])
+        };
+        let (own, peer): (Vec<_>, Vec<_>) = (0..runs).map(in_turn).unzip();
+        let (own, peer) = (median(own), median(peer));
         println!(
             "| The report of 1,000 events in 4 stages on {ranks} ranks, to a file | {own:.1} | {peer:.1} | {:.1} |",
             peer / own

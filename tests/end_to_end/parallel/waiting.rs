@@ -18,6 +18,7 @@ tests![
     collectives_and_files_have_their_bytes,
     messages_are_placed_by_their_ranks_in_the_world,
     every_poll_is_counted_and_few_are_timed,
+    a_wait_by_polling_is_counted_once,
     the_history_tells_growth_from_a_rank_that_works_alone,
 ];
 
@@ -122,9 +123,35 @@ fn every_poll_is_counted_and_few_are_timed(test: &Test) {
     let (polls, around) = (event(&report, "MPI_Iprobe"), event(&report, "Poll"));
     assert_eq!((polls.get(Metric::Count), polls.is_mpi_function()), (Some(300_000.0), true));
     let untimed: f64 = polls.mpi_calls().map(|used| used.untimed_calls).sum();
-    assert!((30_000.0..=300_000.0 * 508.0 / 509.0).contains(&untimed), "{untimed}");
+    assert!((30_000.0..=300_000.0 * 2038.0 / 2039.0).contains(&untimed), "{untimed}");
     let share = polls.time().unwrap() / around.time().unwrap();
     assert!(share > 0.1 && share < 1.0, "{share}");
+}
+
+fn a_wait_by_polling_is_counted_once(test: &Test) {
+    const WAITING: u32 = 300_000;
+    let launch = test.ranks(|world| {
+        log_event!("Poll");
+        mpi::request::scope(|scope| {
+            let mut sent = None;
+            for poll in 0..WAITING + 5000 {
+                if poll == WAITING {
+                    sent = Some(world.this_process().immediate_send(scope, &1u8));
+                }
+                // All from here on find the message, and come slowly enough to be timed.
+                if world.any_process().immediate_probe().is_some() {
+                    std::thread::sleep(std::time::Duration::from_micros(1));
+                }
+            }
+            world.this_process().receive::<u8>();
+            sent.unwrap().wait();
+        });
+    });
+    let launch = launch.env("OMPI_MCA_mpi_yield_when_idle", "0");
+    let report = launch.args(&[SUMMARY, "--log-mpi-calls"]).on(1).succeed().report();
+    let polls = event(&report, "MPI_Iprobe");
+    assert_eq!(polls.mpi_calls().map(|used| used.calls).sum::<f64>(), f64::from(WAITING + 5000));
+    assert!(polls.time() < event(&report, "Poll").time());
 }
 
 fn the_history_tells_growth_from_a_rank_that_works_alone(test: &Test) {

@@ -12,6 +12,9 @@ use crate::record::{Lane, clock, gate, lanes};
 
 /// One poll in so many is always timed. It is prime, so that it falls in step with no short loop.
 const STRIDE: u64 = 509;
+/// The same between pieces of work, once so many have been timed. A timed poll holds up the work's loads too.
+const LONG_STRIDE: u64 = 2039;
+const ENOUGH_TIMED: u64 = 500;
 /// One more is timed each time that so many times ten microseconds pass.
 const PRICE: u64 = 4;
 /// So many of those can be saved up.
@@ -239,9 +242,11 @@ fn record_timed(like: Like, [before, start, end]: [u64; 3], has_found: bool) {
         // A counter may move in steps as long as a poll, and then the last may have shown no time.
         let each = net.min(2 * polling.last_ticks.get() + reading).min(between / skipped.max(1));
         entry.add_time(node, each, skipped);
+        let is_spread =
+            between / skipped.max(1) > each + each / 4 + (3 * reading / 2).min(unit / 33);
         if polling.streak_ticks.get() > 0 {
             polling.streak_ticks.add(each * skipped);
-            if between / skipped.max(1) > each + each / 4 + (3 * reading / 2).min(unit / 33) {
+            if is_spread {
                 polling.spread_calls.add(skipped);
                 // The program has work between its polls, or the streak has ended unseen.
                 if 4 * polling.spread_calls.get() > polling.close_calls.get()
@@ -266,7 +271,9 @@ fn record_timed(like: Like, [before, start, end]: [u64; 3], has_found: bool) {
         polling.last_end.set(start);
         if has_found {
             polling.moving_ticks.add(if ticks > unit { ticks } else { 0 });
-            entry.end_streak();
+            if polling.streak_ticks.get() > 0 {
+                entry.end_streak();
+            }
         } else {
             if polling.streak_ticks.get() == 0 {
                 polling.streak_start.set(start);
@@ -281,7 +288,9 @@ fn record_timed(like: Like, [before, start, end]: [u64; 3], has_found: bool) {
         let price = PRICE * unit;
         let saved = polling.saved.get().saturating_add(between + ticks).min(MOST_SAVED * price);
         polling.saved.set(saved.checked_sub(price).unwrap_or(saved));
-        polling.untimed_until.set(if saved < price { entry.calls.get() + STRIDE - 1 } else { 0 });
+        let is_well_known = is_spread && polling.timed_calls.get() >= ENOUGH_TIMED;
+        let stride = if is_well_known { LONG_STRIDE } else { STRIDE };
+        polling.untimed_until.set(if saved < price { entry.calls.get() + stride - 1 } else { 0 });
         let is_spinning = polling.streak_ticks.get() > 0 && polling.close_calls.get() >= LEAST_SPIN;
         polling.unwatched_until.set(if is_spinning { 0 } else { polling.untimed_until.get() });
     });

@@ -152,14 +152,19 @@ def measure(name: str, program: Application, tool: list[str], pairs: int) -> Non
 def measure_polling(tool: list[str], pairs: int) -> None:
     """HPCC's RandomAccess, which polls MPI between updates, by its own rate."""
     lines = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text().splitlines()
-    lines[5], lines[10] = "2000 Ns", "1 Ps"
+    lines[5], lines[10] = "5000 Ns", "1 Ps"
     Path("hpccinf.txt").write_text("\n".join(lines) + "\n")
 
     def rate(*words: str) -> float:
         results = Path("hpccoutf.txt")
-        results.unlink(missing_ok=True)
-        launch(2, *words, "hpcc")
-        return float(re.findall(r"MPIRandomAccess_GUPs=(.*)", results.read_text())[0])
+        results.write_text("")
+        # It is the first of HPCC's tests, and the others would take minutes.
+        command = ["mpirun.openmpi", "-n", "2", *words, "hpcc"]
+        with subprocess.Popen(command, env=ENVIRONMENT, stderr=subprocess.DEVNULL) as job:
+            while job.poll() is None and "GUP/s" not in results.read_text():
+                time.sleep(0.5)
+            job.terminate()
+        return float(re.findall(r"(\S+) Billion", results.read_text())[0])
 
     shares = sorted(100 * rate(*tool) / rate() for _ in range(pairs))
     print(

@@ -6,6 +6,8 @@ mod kokkos;
 mod openmp;
 #[cfg(redirects)]
 mod petsc;
+#[cfg(redirects)]
+mod sockets;
 
 use crate::record::names::Name;
 
@@ -22,6 +24,8 @@ pub(crate) fn search() {
     openmp::start();
     #[cfg(redirects)]
     kokkos::search();
+    #[cfg(redirects)]
+    sockets::watch();
 }
 
 /// Called once each run has begun.

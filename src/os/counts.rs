@@ -6,15 +6,15 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-/// Our own reads, or our own writes.
-pub(super) struct OwnBytes {
+/// The reads, or the writes, that are no I/O of the program's.
+pub(crate) struct OwnBytes {
     bytes: AtomicU64,
     begun: AtomicU64,
     ended: AtomicU64,
 }
 
-pub(super) static OWN_READS: OwnBytes = OwnBytes::new();
-pub(super) static OWN_WRITES: OwnBytes = OwnBytes::new();
+pub(crate) static OWN_READS: OwnBytes = OwnBytes::new();
+pub(crate) static OWN_WRITES: OwnBytes = OwnBytes::new();
 
 impl OwnBytes {
     const fn new() -> Self {

@@ -16,6 +16,7 @@ use crate::runner::{Launch, SUMMARY, case, sleep};
 tests![
     a_late_rank_shows_as_waiting_in_any_call,
     collectives_and_files_have_their_bytes,
+    messages_over_tcp_are_no_io,
     messages_are_placed_by_their_ranks_in_the_world,
     every_poll_is_counted_and_few_are_timed,
     a_wait_by_polling_is_counted_once,
@@ -80,6 +81,19 @@ fn collectives_and_files_have_their_bytes(test: &Test) {
     assert_eq!(bytes, [Some(524_288.0), Some(2400.0)]);
     let split = file.split().unwrap();
     assert!(split.io > 0.0 && split.io == split.in_mpi(), "{split:?}");
+}
+
+fn messages_over_tcp_are_no_io(test: &Test) {
+    let launch = test.ranks(|world| {
+        let mut block = vec![0u8; 20_000_000];
+        world.process_at_rank(0).broadcast_into(&mut block[..]);
+        std::fs::write("/dev/null", &block[..3_000_000]).unwrap();
+    });
+    let launch = launch.env("OMPI_MCA_btl", "self,tcp").env("OMPI_MCA_btl_tcp_if_include", "lo");
+    let report = launch.args(&[SUMMARY]).on(2).succeed().report();
+    let [read, written] =
+        [Metric::BytesRead, Metric::BytesWritten].map(|metric| report.whole().get(metric.sum()));
+    assert!(read < Some(1e6) && (6e6..7e6).contains(&written.unwrap()), "{read:?}, {written:?}");
 }
 
 fn messages_are_placed_by_their_ranks_in_the_world(test: &Test) {

@@ -4,7 +4,7 @@
 //! slowest rank over the mean. Each factor gets the share of the change that its logarithm has of
 //! the whole's, so the parts add up exactly, in whichever order they are taken.
 
-use flopsheet_report::Metric::{Count, Flops, Time};
+use flopsheet_report::Metric::{Count, Flops, Time, Waiting};
 use flopsheet_report::{Metric, Row};
 use serde::Serialize;
 
@@ -31,6 +31,9 @@ pub struct Cause {
     pub ratio: f64,
     /// Its part of the change.
     pub seconds: f64,
+    /// Whether it is a change of speed that mostly comes from waiting in MPI.
+    #[serde(skip)]
+    pub is_waiting: bool,
 }
 
 /// What one run, or the mean of some, measured for a row.
@@ -43,6 +46,8 @@ pub struct Measure {
     pub count: Option<f64>,
     flops: Spread,
     time: Spread,
+    /// On the mean rank.
+    waiting: Option<f64>,
 }
 
 /// A figure's greatest over ranks, and its mean in three ways. Both sides must use the same one,
@@ -90,7 +95,8 @@ impl Measure {
             Spread::of(row, Time, estimate.filter(|_| row.get(Time.of_stage()) >= Some(10.0)));
         let flops = row.total_flops().zip(row.report.ranks());
         let flops = Spread::of(row, Flops, flops.map(|(sum, ranks)| sum / f64::from(ranks)));
-        Self { mean: estimate, count: row.get(Count), time, flops, ..Self::of_time(max, mean) }
+        let (count, waiting) = (row.get(Count), row.get(Waiting));
+        Self { mean: estimate, count, time, flops, waiting, ..Self::of_time(max, mean) }
     }
 
     /// The mean over repeats, in which a run that lacks the row counts as zero.
@@ -107,7 +113,8 @@ impl Measure {
             max: mean(&|measure| of(measure).max),
         };
         let (time, flops) = (spread(|measure| measure.time), spread(|measure| measure.flops));
-        Self { count: mean(&|measure| measure.count), time, flops, ..Self::default() }
+        let (count, waiting) = (mean(&|measure| measure.count), mean(&|measure| measure.waiting));
+        Self { count, time, flops, waiting, ..Self::default() }
     }
 }
 
@@ -137,8 +144,13 @@ pub fn part(
         (Factor::Speed, Some(speed)),
         (Factor::Balance, balance),
     ];
+    let growth_of_a_call = |(before, after): (f64, f64)| after / calls - before;
+    let waiting = before.waiting.zip(after.waiting).map(growth_of_a_call);
+    let all = before.time.means(&after.time).map(growth_of_a_call);
+    let is_waiting = waiting.zip(all).is_some_and(|(waiting, all)| waiting / all > 0.75);
     let cause = |(factor, ratio): (Factor, Option<f64>)| {
-        ratio.map(|ratio| Cause { factor, ratio, seconds: weight * ratio.ln() })
+        let is_waiting = is_waiting && factor == Factor::Speed;
+        ratio.map(|ratio| Cause { factor, ratio, seconds: weight * ratio.ln(), is_waiting })
     };
     let mut causes: Vec<Cause> = factors.into_iter().filter_map(cause).collect();
     causes.sort_by(|a, b| b.seconds.abs().total_cmp(&a.seconds.abs()));

@@ -110,6 +110,9 @@ impl Row {
                     format!("{} calls ({} to {})", pick("more", "fewer"), calls(0), calls(side + 1))
                 }
                 Factor::Flops => format!("{} flops a call (x{ratio})", pick("more", "fewer")),
+                Factor::Speed if cause.is_waiting && !has_flops => {
+                    format!("{} waiting (time x{ratio})", pick("more", "less"))
+                }
                 Factor::Speed if has_flops => {
                     format!(
                         "{} calls (flop rate x{})",

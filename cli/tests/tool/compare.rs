@@ -5,7 +5,7 @@ use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand_distr::{Distribution, Normal};
 
-use crate::reports::{Spent, report, work};
+use crate::reports::{Spent, reduction, report, work};
 use crate::{FOLDED, OLD, assert_near, flopsheet, read};
 
 fn compare(before: Vec<Report>, after: Vec<Report>) -> Comparison {
@@ -89,6 +89,19 @@ fn each_cause_is_told_from_the_others() {
             assert_near(change.causes[0].seconds, change.seconds.unwrap(), 1e-9);
         }
     }
+}
+
+#[test]
+fn calls_that_only_wait_longer_are_not_called_slower() {
+    let run = |late: f64| {
+        let rank = |own: f64| {
+            vec![work("Sweep", 10.0, own, 1e9), reduction("VecDot", 10.0, 1.001 + late - own)]
+        };
+        report(&[rank(1.0), rank(1.0 + late)])
+    };
+    let comparison = compare(vec![run(0.5)], vec![run(2.0)]);
+    let dot = comparison.events.iter().find(|row| row.event.as_deref() == Some("VecDot"));
+    assert_eq!(dot.unwrap().why(), "more waiting (time x3.99)");
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn imbalance<'a>(ledger: &mut Ledger<'a>, stakes: &[Stake<'a>]) -> Option<Findin
     let advice = "If this code has a lock, or a critical or ordered block, the threads may be queuing there: take work out \
                   of it. Otherwise give them even shares: make the tasks smaller and more, or hand them out as threads become \
                   free, as OpenMP's schedule(dynamic) or schedule(guided) does. Start the longest tasks first.";
-    let title = format!("Load imbalance among threads{}", ledger.within(row));
+    let title = format!("Threads wait for each other{}", ledger.within(row));
     Some(Finding::new(Rule::ThreadImbalance, &title, lost, evidence, advice).at(row))
 }
 

@@ -39,9 +39,13 @@ const MPI_LIBRARIES: [&str; 14] = [
     "libpsm2.",
 ];
 
-/// The starts of the names of MPI's functions, and of our wrappers around them.
-const MPI_FUNCTIONS: [&str; 3] =
-    ["MPI_", "flopsheet::mpi::", "flopsheet_probes::record::mpi_call::"];
+/// The starts of the names of MPI's functions, of our wrappers around them, and of the clock of their polls.
+const MPI_FUNCTIONS: [&str; 4] = [
+    "MPI_",
+    "flopsheet::mpi::",
+    "flopsheet_probes::record::mpi_call::",
+    "flopsheet_probes::record::clock::now_in_order",
+];
 
 fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)

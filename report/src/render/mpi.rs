@@ -12,6 +12,8 @@ use crate::words::readable::{bytes, count, percent, plural, seconds};
 /// The title of the call sites.
 pub const SITES: &str =
     "MPI call sites: each function by its callers, with the calls and bytes of all ranks";
+const SITES_WITHOUT_LINES: &str = "MPI call sites: each function by its callers, with the calls and bytes of all ranks. \
+    Build with -g for lines in place of addresses";
 /// That of the histogram.
 pub const SIZES: &str = "Messages by size: point-to-point and one-sided, from all ranks";
 /// That of the pairs of ranks.
@@ -69,6 +71,8 @@ fn sites(report: &Report, most: usize) -> Listing {
         let figures = [calls, bytes(sum(CallSite::bytes)), seconds(mean), max, seconds(waiting)];
         Vec::from_iter([name].into_iter().chain(figures).chain(words))
     };
+    let mut all = functions.iter().flat_map(|row| row.sites());
+    let title = if all.any(|site| site.location.line > 0) { SITES } else { SITES_WITHOUT_LINES };
     let mut rows = Vec::new();
     for function in functions {
         let mut sites = Vec::from_iter(function.sites());
@@ -100,7 +104,7 @@ fn sites(report: &Report, most: usize) -> Listing {
         "Library",
         "Source",
     ];
-    Listing { title: SITES, headings, rows, words: 2 }
+    Listing { title, headings, rows, words: 2 }
 }
 
 /// A row of messages and bytes, each with its share of all.

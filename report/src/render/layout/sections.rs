@@ -88,7 +88,7 @@ pub const SECTIONS: &[Section] = &[
                 cell("Mess", Messages, Amount),
                 cell("AvgLen", MessageLength, Style::Bytes),
                 cell("Reduct", Reductions, Amount),
-                cell("Given", CollectiveBytes, Style::Bytes),
+                cell("CollBytes", CollectiveBytes, Style::Bytes),
                 cell("Estimated", Untimed, Percent),
             ];
             after_stage([times, optional(labelled([Waiting], Seconds)), rare(amounts)].concat())

@@ -1,6 +1,7 @@
 //! A communicator of our own, and the few things that we send over it.
 
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Group};
@@ -246,14 +247,14 @@ impl Channel {
 
     pub fn send_bytes(self, to: u32, bytes: &[u8]) -> Sent {
         self.send_raw(to, &(bytes.len() as u64).to_le_bytes())?;
-        bytes.chunks(MOST_BYTES_AT_ONCE).try_for_each(|chunk| self.send_raw(to, chunk))
+        pieces(bytes.len()).try_for_each(|piece| self.send_raw(to, &bytes[piece]))
     }
 
     pub fn receive_bytes(self, from: u32) -> Sent<Vec<u8>> {
         let mut length = [0; 8];
         self.receive_raw(from, &mut length)?;
         let mut bytes = vec![0; u64::from_le_bytes(length) as usize];
-        bytes.chunks_mut(MOST_BYTES_AT_ONCE).try_for_each(|chunk| self.receive_raw(from, chunk))?;
+        pieces(bytes.len()).try_for_each(|piece| self.receive_raw(from, &mut bytes[piece]))?;
         Ok(bytes)
     }
 
@@ -342,6 +343,11 @@ impl Channel {
     pub fn steps(self) -> impl Iterator<Item = u32> {
         (0..u32::BITS).map(|power| 1 << power).take_while(move |&step| step < self.ranks)
     }
+}
+
+/// The messages that carry `length` bytes. No bytes take one too, like any other small number of them.
+fn pieces(length: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..=length).step_by(MOST_BYTES_AT_ONCE).map(move |at| at..length.min(at + MOST_BYTES_AT_ONCE))
 }
 
 /// The encoding describes nothing, so ranks built with another version must not read it.

@@ -141,6 +141,22 @@ def test_one_slow_thread_is_a_finding(marked):
     assert (found["event"], found["seconds"]) == ("A", pytest.approx(wall - least / 2, rel=0.2))
 
 
+@GOES_BY_THE_CLOCK
+@pytest.mark.parametrize("case", ["uneven_then_even", "on_a_worker"])
+def test_only_the_event_in_which_a_thread_is_late_is_blamed(marked, case):
+    marked(case)
+    found = findings("run.json")
+    first = found["thread_imbalance"]
+    assert (first["event"], first["seconds"]) == ("A", pytest.approx(0.07, rel=0.2))
+    assert "own_time" not in found
+
+
+@GOES_BY_THE_CLOCK
+def test_even_teams_of_two_sizes_lose_nothing(marked):
+    used = marked("teams_of_two_sizes")[0].events[MAIN, "Step"]["thread_use"]
+    assert used["uneven_loss"]["max"] < 0.01
+
+
 CONSTRUCTS = """static,dynamic,monotonic,guided,runtime,if,teams,ordered,reductions,sections,nested,
 ten shared,five shared,task,undeferred,untied,depend,large,constructed,taskloop,
 constructed taskloop"""

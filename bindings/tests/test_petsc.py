@@ -16,6 +16,7 @@ PETSC4PY = {"PYTHONPATH": "/usr/lib/petsc/lib/python3/dist-packages"}
 SOLVES = {
     "gamg": "petsc_solve.c -ksp_type cg -pc_type gamg",
     "multigrid": "petsc_bratu.c -pc_type mg -pc_mg_levels 3 -pc_mg_log",
+    "full approximation": "petsc_bratu.c -snes_type fas -snes_fas_levels 2 -snes_fas_log",
     "schwarz": "petsc_bratu.c -pc_type asm -snes_type newtontr",
     "implicit": "petsc_heat.c -ts_type bdf",
     "explicit": "petsc_heat.c -ts_type rk",
@@ -58,7 +59,7 @@ def own_log():
     """Each row's figures on each rank. A stage's row has the event `summary`."""
     found = {}
     for row in csv.DictReader(Path("petsc.csv").read_text().splitlines()):
-        key = row["Stage Name"].strip(), row["Event Name"].strip()
+        key = tuple(" ".join(row[name].split()) for name in ("Stage Name", "Event Name"))
         found.setdefault(key, []).append((int(row["Count"]), float(row["FLOP"])))
     # Stages that were never pushed are listed too.
     used = {key[0] for key, ranks in found.items() if any(flops for _, flops in ranks)}
@@ -174,6 +175,19 @@ def test_objects_are_counted_as_in_petscs_log(petsc):
     assert {(row["class"], row["created"]["sum"], row["destroyed"]["sum"]) for row in ours} == {
         (name, int(created), int(destroyed)) for name, created, destroyed in rows
     }
+
+
+def test_the_printing_of_petscs_log_is_left_out_and_the_logs_compare(petsc):
+    def reductions(*options):
+        words = ["--log-summary=run.json", petsc.program("petsc_solve.c"), *options]
+        petsc.run(TOOL, "run", *words, ranks=2)
+        return Report().total("reductions")
+
+    alone = reductions()
+    assert alone <= reductions("-log_view", ":petsc.txt") < alone + 20
+    compared = run(TOOL, "compare", "petsc.txt", "run.json").stdout
+    assert "KSPSolve" in compared
+    assert ("MPI_" in compared, "(not set)" in compared) == (False, False)
 
 
 def test_a_class_can_be_left_out(debian):

@@ -45,11 +45,12 @@ pub(super) fn rows(mut rows: Rows, workers: &[Tally], reading: Reading) -> Rows 
             }
         }
     }
+    let busy_times = busiest.iter().map(|(&at, busiest)| (at, busiest.busy_time)).collect();
     for (at, busiest) in busiest {
         busiest.make_wall_times(&mut rows.rows[at], reading);
     }
     threads::add_waits(&mut rows, &waits, |wait| wait.of_others);
-    threads::finish(&mut rows, workers, &waits, reading.cpu_ticks);
+    threads::finish(&mut rows, workers, &waits, &busy_times, reading.cpu_ticks);
     rows
 }
 

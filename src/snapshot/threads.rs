@@ -17,8 +17,10 @@ use crate::report::{CallNode, StageRow, ThreadUse, Totals};
 const LEAST_SEEN: f64 = 0.5;
 /// Less work in doubt than this share of a row's own does not mark it.
 const NEGLIGIBLE: f64 = 0.002;
-/// CPU time beyond this many times the busy time shows loops that we did not see.
-const MOST_CPU: f64 = 1.25;
+/// CPU time that exceeds the busy time by this share of it shows loops that we did not see. So does
+/// less, if it is much for the time that seems serial, and more than a pool spends on looking for work.
+const MOST_UNSEEN: f64 = 0.25;
+const SPINNING: f64 = 0.05;
 
 /// The time in which helpers worked for one path, and for how much of it its own thread waited.
 pub(super) struct Wait {
@@ -79,7 +81,14 @@ pub(super) fn add_lane(rank: &mut Row, lane: &Row, teamwork: &Teamwork) {
 }
 
 /// Gives each row its number of threads, its losses and its marks.
-pub(super) fn finish(rows: &mut Rows, workers: &[Tally], waits: &[Wait], cpu_ticks: f64) {
+/// `busiest` has, by a row's position, the busy time of the lane with most.
+pub(super) fn finish(
+    rows: &mut Rows,
+    workers: &[Tally],
+    waits: &[Wait],
+    busiest: &FxHashMap<usize, f64>,
+    cpu_ticks: f64,
+) {
     if workers.is_empty() {
         return;
     }
@@ -95,15 +104,17 @@ pub(super) fn finish(rows: &mut Rows, workers: &[Tally], waits: &[Wait], cpu_tic
     let team = lanes.iter().map(|lane| lane.team).max().unwrap_or(0);
     let stages = || rows.rows.iter().filter(|row| row.event.is_none());
     let busy: f64 = stages().map(|row| row.threads.busy).sum();
+    let serial: f64 = stages().map(|row| (row.work.time - row.threads.forked).max(0.0)).sum();
+    let most_unseen = (MOST_UNSEEN * busy).min(0.5 * serial + SPINNING * busy);
     let sees_all_forks = lanes.iter().any(|lane| lane.was_member)
-        || lanes.iter().any(|lane| lane.ran_pool_task) && cpu_ticks <= MOST_CPU * busy;
+        || lanes.iter().any(|lane| lane.ran_pool_task) && cpu_ticks <= busy + most_unseen;
     let key = |row: &Row| (row.stage, row.event);
     let key_around = |row: &Row, around: Option<Scope>| {
         around.map_or((row.stage, None), |event| (event.home, Some(event.name)))
     };
 
     // Teams may differ in size, so a row goes by those that it made, or else by those around it.
-    let usual_team = |row: &Row| (row.threads.led_threads / row.threads.led).round();
+    let usual_team = |row: &Row| row.threads.led_threads / row.threads.led;
     let leading = rows.rows.iter().filter(|row| row.threads.led > 0.0);
     let teams: FxHashMap<_, _> = leading.map(|row| (key(row), usual_team(row))).collect();
     for row in &mut rows.rows {
@@ -116,9 +127,27 @@ pub(super) fn finish(rows: &mut Rows, workers: &[Tally], waits: &[Wait], cpu_tic
 
     let uneven: FxHashMap<_, _> =
         rows.rows.iter().map(|row| (key(row), row.threads.uneven_loss)).collect();
-    for row in rows.rows.iter_mut().filter(|row| row.event.is_some() && row.threads.in_tasks > 0.0)
-    {
-        let lost_in = |&around| uneven.get(&key_around(row, around)).copied().unwrap_or(0.0);
+    // What is lost to one thread that has more to do throughout, and the most of that in each place.
+    let lasting = |at: usize, row: &Row| {
+        let mean = row.threads.busy / row.threads.size.max(1.0);
+        (busiest.get(&at).unwrap_or(&row.threads.busy) - mean).clamp(0.0, row.threads.uneven_loss)
+    };
+    let is_task = |row: &Row| row.event.is_some() && row.threads.in_tasks > 0.0;
+    let mut explained: FxHashMap<_, f64> = FxHashMap::default();
+    for (at, row) in rows.rows.iter().enumerate().filter(|row| is_task(row.1)) {
+        if let [around] = row.sparse().around[..] {
+            let most = explained.entry(key_around(row, around)).or_default();
+            *most = most.max(lasting(at, row));
+        }
+    }
+    for (at, row) in rows.rows.iter_mut().enumerate().filter(|row| is_task(row.1)) {
+        // An even loop after an uneven one with `nowait` only holds the barrier.
+        let is_even = team > 1 && lasting(at, row) < 0.1 * row.threads.uneven_loss;
+        let lost_in = |&around| {
+            let key = key_around(row, around);
+            let by_others = explained.get(&key).filter(|_| is_even).unwrap_or(&0.0);
+            (uneven.get(&key).unwrap_or(&0.0) - by_others).max(0.0)
+        };
         let around = &row.sparse().around;
         let most = match around[..] {
             [] if team > 1 => 0.0,
@@ -161,8 +190,8 @@ fn judge(row: &mut Row, team: f64, sees_all_forks: bool) {
     if threads.guessed == 0.0 && threads.busy > 2.0 * (1.0 + team.max(threads.workers)) * time {
         return; // Its tasks ran after it had ended.
     }
-    threads.size = team.max((threads.busy / time - 0.1).ceil());
-    if team < 2.0 {
+    threads.size = team.round().max((threads.busy / time - 0.1).ceil());
+    if team.round() < 2.0 {
         return;
     }
     let outside_tasks = threads.summed_time.max(time) - threads.in_tasks;

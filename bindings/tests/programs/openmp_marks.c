@@ -231,6 +231,25 @@ static void in_two_regions(void) {
   }
 }
 
+static void uneven_then_even(void) {
+  OMP(omp parallel) {
+    call("A", omp_get_thread_num() ? 150 : 10, 1);
+    begin("B");
+    work(40, 1);
+    OMP(omp barrier)
+    end("B");
+  }
+}
+
+static void teams_of_two_sizes(void) {
+  OMP(omp parallel num_threads(4)) work(100, 1);
+  OMP(omp parallel num_threads(2)) work(200, 1);
+}
+
+static void on_a_worker(void) {
+  OMP(omp parallel) call(omp_get_thread_num() ? "A" : "B", omp_get_thread_num() ? 150 : 10, 0);
+}
+
 #define CASE(name) if (!strcmp(argv[1], #name)) name();
 
 int main(int argc, char **argv) {
@@ -240,6 +259,7 @@ int main(int argc, char **argv) {
   CASE(within_single) CASE(without_waiting) CASE(in_tasks) CASE(around_tasks)
   CASE(master_communicates) CASE(slow_thread_changes) CASE(one_slow_thread) CASE(on_master)
   CASE(in_two_singles) CASE(in_two_regions) CASE(in_untied_tasks) CASE(too_small_to_share)
-  CASE(in_a_chain) CASE(behind_a_lock) CASE(among_quick_turns)
+  CASE(in_a_chain) CASE(behind_a_lock) CASE(among_quick_turns) CASE(uneven_then_even)
+  CASE(teams_of_two_sizes) CASE(on_a_worker)
   end("Step");
 }

@@ -72,7 +72,10 @@ impl Spread {
     }
 
     fn means(&self, other: &Self) -> Option<(f64, f64)> {
+        // Where a table prints the same for both, the estimates differ only by their errors.
+        let is_same = (self.max, self.middle) == (other.max, other.middle);
         (self.exact.zip(other.exact))
+            .or(self.middle.zip(other.middle).filter(|_| is_same))
             .or(self.close.zip(other.close))
             .or(self.middle.zip(other.middle))
     }
@@ -95,7 +98,8 @@ impl Measure {
             Spread::of(row, Time, estimate.filter(|_| row.get(Time.of_stage()) >= Some(10.0)));
         let flops = row.total_flops().zip(row.report.ranks());
         let flops = Spread::of(row, Flops, flops.map(|(sum, ranks)| sum / f64::from(ranks)));
-        let (count, waiting) = (row.get(Count), row.get(Waiting));
+        let alone = (row.report.ranks() == Some(1)).then_some(0.0);
+        let (count, waiting) = (row.get(Count), row.get(Waiting).or(alone));
         Self { mean: estimate, count, time, flops, waiting, ..Self::of_time(max, mean) }
     }
 

@@ -8,6 +8,7 @@ use super::{CONFIDENCE, Change, Comparison, Figure, Lead, Presence, Row, Verdict
 use crate::html;
 use crate::output::number::{UNKNOWN, known, percent, plural, seconds, signed};
 use crate::output::{self, BAD, BOLD, Document, Format, GOOD, Table, figures, safe};
+use crate::study::fit::USUAL_NOISE;
 
 const MOST_LISTED: usize = 10;
 const MOST_LEADS: usize = 3;
@@ -252,10 +253,11 @@ fn table<'a>(comparison: &Comparison, rows: impl Iterator<Item = &'a Row>) -> Ta
                 ]);
             }
         }
-        let has_changed = row.size() > 0.0;
+        let why = Some(row.why()).filter(|why| !why.is_empty());
+        let is_large = |change: &Change| change.fraction.is_none_or(|by| by.abs() >= USUAL_NOISE);
+        let has_changed = row.size() > 0.0 && (why.is_some() || row.changes.iter().any(is_large));
         let inside = row.inside.as_deref().filter(|_| has_changed);
         let inside = inside.map(|outer| format!("inside {}", safe::name(outer)));
-        let why = Some(row.why()).filter(|why| !why.is_empty());
         cells.push(why.into_iter().chain(inside).collect::<Vec<_>>().join("; "));
         table.row(cells);
     }

@@ -99,8 +99,14 @@ impl<'a> Rows<'a> {
     pub fn events(&self, aligned: &[Aligned<'a>], leads: &[Lead]) -> Vec<Row> {
         const MOST_NESTED: usize = 200;
         let mut rows = Vec::new();
+        // A run that has no row for any function of MPI did not log them.
+        let all_log_mpi = self.runs.iter().all(|run| run.events().any(|row| row.is_mpi_function()));
+        let is_mpi =
+            |rows: &[Option<report::Row>]| rows.iter().flatten().any(|row| row.is_mpi_function());
         for stage in aligned {
-            for (name, events) in &stage.events {
+            for (name, events) in
+                stage.events.iter().filter(|event| all_log_mpi || !is_mpi(&event.1))
+            {
                 let row = self.row(Some(stage.name), Some(name), events);
                 rows.push((row, events.last().copied().flatten()));
             }

@@ -75,14 +75,17 @@ pub fn differences(sides: &[&Repeats]) -> Vec<Difference> {
 
 pub fn between(runs: &[&Report]) -> Vec<Difference> {
     let mut differences = Vec::new();
+    let is_one_profiler = runs.iter().all(|run| run.is_ours() == runs[0].is_ours());
     for (kind, of) in KINDS {
         let sides: Vec<Option<Settings>> = runs.iter().map(|run| of(run)).collect();
         for name in sides.iter().flatten().flat_map(Settings::keys).collect::<BTreeSet<_>>() {
-            // An option that isn't listed is not set; a fact about the run is just unknown.
+            // An option that isn't listed is not set. A fact about the run is just unknown, and so
+            // is what only the other profiler lists.
+            let lists_all = kind == "option" || (kind != "run" && is_one_profiler);
             let value = |side: &Option<Settings>| {
                 side.as_ref()
                     .map(|side| side.get(name).cloned())
-                    .filter(|value| kind != "run" || value.is_some())
+                    .filter(|value| lists_all || value.is_some())
             };
             let mut values: Vec<Option<Option<String>>> = sides.iter().map(value).collect();
             if kind == "build" {

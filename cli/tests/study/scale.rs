@@ -22,7 +22,10 @@ fn strong_and_weak_runs_share_one_scale() {
     assert_near(column(&csv, "karp_flatt")[1], 0.25, 1e-12);
     assert_near(column(&csv, "iso_size")[1], 75.0, 1e-12);
     assert_eq!(column(&csv, "weak_efficiency")[2], 0.8);
-    assert_says(&tool.text("scale t.csv --efficiency 90%"), "falls under 90% at 8 ranks");
+    assert_says(
+        &tool.text("scale t.csv --efficiency 90%"),
+        "90% on 4 ranks, and falls under that at 8 ranks",
+    );
 }
 
 #[test]
@@ -221,7 +224,7 @@ fn a_series_that_recovers_is_not_said_to_stay_under_the_line() {
     let cached = table([(1, 1.0, 16.0), (2, 1.0, 4.0), (4, 1.0, 2.5), (8, 1.0, 2.0)]);
     assert_says(
         &cached.text("scale t.csv"),
-        "It falls under 75% at 8 ranks; the last count above that is 4. Earlier it is under the line at 1.",
+        "It holds 75% on 4 ranks, and falls under that at 8 ranks. Earlier it is under the line at 1.",
     );
     assert_eq!(cached.json("scale t.csv")["series"][0]["under_line_from"], 8.0);
 }

@@ -17,6 +17,8 @@ fn every_usual_form_gives_the_same_study() {
     for table in [
         "\u{feff}Ranks,Size,Time\r\n2,1500000,1200.5\r\n\r\n,,\r\n1024,1.5e6,3.25",
         "sep=;\nRuns of March;;\nranks;size;time\n2;1500000;1200,5\n1024;1500000;3,250\n",
+        "Wall time and size by number of cores;\n;\nranks;size;time\n2;1500000;1200,5\n1024;1500000;3,25\n",
+        "Time vs ranks\nin March\n\nranks size time\n# time on 2 ranks\n2 1500000 1200.5\n1024 1500000 3.25\n",
         "time (ms)\tnote\tProblem size\tNP\n1200500\tfirst\t1500000\t2\n3250\t\t1500000\t1024\n",
         "ranks,size,time\n\"2\",\"1500000\",\"1200,5\"\n\"1024\",1500000,\"3,25 s\"\n",
         "# ranks  size  time(s)\n    2  1500000  1200.5\n# 512 failed\n 1024  1500000  3.25\n",

@@ -2,6 +2,7 @@
 
 use flopsheet::Report;
 use flopsheet::report::Metric::{BusiestRank, Count, Time, Waiting};
+use flopsheet::report::findings::Rule;
 use flopsheet::report::{
     CallSite, Change, History, Location, MAIN_STAGE, RankSlice, Series, SizeBin, Traffic, Volume,
 };
@@ -103,4 +104,69 @@ fn the_functions_the_busiest_rank_and_the_changes_are_read_back() {
     for (name, form) in mail::forms(&exact.to_string()) {
         assert_same(&read(&form), &printed, name);
     }
+}
+
+/// Rank 1 works in `Sweep` for 6 s, and rank 0 for the first `share` of each of its `calls`.
+fn uneven(calls: u32, share: f64) -> Report {
+    const SLICES: u32 = 48;
+    let rank = |rank: u32| {
+        let (share, width) = (if rank == 0 { share } else { 1.0 }, 6.0 / f64::from(SLICES));
+        let (calls, each) = (f64::from(calls), 6.0 / f64::from(calls));
+        let spent =
+            [work("Sweep", calls, 6.0 * share, 0.0), reduction("Dot", calls, 6.001 - 6.0 * share)];
+        let mut snapshot = snapshot(rank, 2, &spent);
+        snapshot.measured.call_classes = true;
+        let worked = |at: f64| (at / each).floor() * share * each + (at % each).min(share * each);
+        let ended = |at: f64| (at / each + 1.0 - share).floor();
+        let series = |event: Option<&str>| {
+            let slice = |at: u32| {
+                let [from, to] = [at, at + 1].map(|edge| f64::from(edge) * width);
+                let (calls, compute) = (ended(to) - ended(from), worked(to) - worked(from));
+                let time = if event.is_some() { compute } else { width };
+                RankSlice { calls, call_time: calls * share * each, time, compute }
+            };
+            let (stage, event) = (event.map(|_| MAIN_STAGE.to_owned()), event.map(str::to_owned));
+            Series { stage, event, slices: (0..SLICES).map(slice).collect(), coarser: Vec::new() }
+        };
+        let kept =
+            [None, Some("Sweep")].into_iter().filter(|event| share > 0.001 || event.is_none());
+        snapshot.history = History { width, series: kept.map(series).collect() };
+        Report::from(snapshot)
+    };
+    let mut report = rank(0);
+    report.merge(&rank(1));
+    report
+}
+
+#[test]
+fn a_rank_with_far_less_to_do_in_each_call_makes_no_serial_part() {
+    for (calls, share) in [(1, 0.25), (4, 0.25), (384, 0.0625)] {
+        let first = uneven(calls, share).diagnose().findings.remove(0);
+        assert_eq!((first.rule, first.ranks), (Rule::Imbalance, vec![1]), "{calls} calls");
+    }
+}
+
+#[test]
+fn the_time_a_call_is_the_mean_over_all_ranks() {
+    for share in [0.25, 0.0001] {
+        let run = uneven(6, share);
+        let times = Vec::from_iter(event(&run, "Sweep").time_a_call().into_iter().flatten());
+        assert_eq!(times.len(), 6);
+        times.into_iter().for_each(|time| assert_near(Some(time), (1.0 + share) / 2.0, 1e-3));
+    }
+}
+
+#[test]
+fn a_wait_is_a_symptom_in_texts_too() {
+    let serial =
+        Report::from(snapshot(0, 1, &[work("Sweep", 4.0, 7.5, 0.0), reduction("Dot", 4.0, 1e-4)]));
+    let text = [serial, uneven(4, 0.25)].map(|run| run.to_string()).concat();
+    let compared = flopsheet(&["compare", "-"], &text).out;
+    assert!(compared.contains("more waiting"), "{compared}");
+    let study = flopsheet(&["scale", "--strong", "-"], &text).out;
+    assert_eq!(
+        (study.contains("Sweep in stage"), study.contains("Dot in stage")),
+        (true, false),
+        "{study}"
+    );
 }

@@ -16,6 +16,7 @@
 //! ```
 
 mod in_context;
+pub mod iter;
 mod pool;
 pub mod prelude;
 mod tasks;

@@ -4,7 +4,7 @@ use super::ledger::Ledger;
 use super::{Finding, LEAST_SHARE, Rule};
 use crate::model::Metric::{Count, LongestCall, MeanCall, ProbeShare, ShortestCall, Time};
 use crate::model::calls::{children, stages_of};
-use crate::model::{CallNode, Row, Stat};
+use crate::model::{CallKind, CallNode, Row, Stat};
 use crate::nesting::Kind;
 use crate::words::escape;
 use crate::words::readable::{count, seconds};
@@ -90,6 +90,13 @@ pub fn own_time(ledger: &Ledger) -> Option<Finding> {
         let is_kernel =
             Kind::of(row.name()).is_some() || row.total_flops() > Some(1.01 * inner_flops);
         let own = row.own_split().map_or(run.mean(call.self_time.sum), |own| own.compute);
+        // Its thread may only wait, while others are in the events inside it.
+        let is_inside = |other: &&CallNode<Stat>| {
+            other.parent.is_some_and(|at| calls[at as usize].name == call.name)
+        };
+        let of_workers = calls.iter().skip_while(|other| other.kind != CallKind::OtherThreads);
+        let own =
+            own - of_workers.filter(is_inside).map(|other| run.mean(other.time.sum)).sum::<f64>();
         // A halo exchange inside a kernel makes that no caller.
         let computes =
             |inner: &Row| inner.split().is_none_or(|split| split.compute > split.in_mpi());

@@ -32,7 +32,8 @@ pub fn finding(ledger: &Ledger) -> Option<Finding> {
         let moved = moved(stage, [BytesRead, BytesWritten]);
         let name = crate::words::escape::name(stage.name());
         let line = format!(
-            "{name}: outside MPI, the mean rank is off the CPU for about {}{moved} in all.",
+            "{name}: outside MPI, the mean rank is off the CPU for about {}{moved} in all. \
+             If it also sleeps there, or waits for a device, that is a part of this time.",
             seconds(asleep)
         );
         evidence.insert(if is_mostly_plain { 0 } else { evidence.len() }, line);
@@ -52,8 +53,9 @@ pub fn finding(ledger: &Ledger) -> Option<Finding> {
         places.first().map(|place| place.0)
     };
     let title = format!(
-        "File I/O{} takes much of the run",
-        place.map(|row| ledger.within(row)).unwrap_or_default()
+        "File I/O{} {} much of the run",
+        place.map(|row| ledger.within(row)).unwrap_or_default(),
+        if is_mostly_plain { "seems to take" } else { "takes" }
     );
     Some(Finding::new(Rule::InputOutput, &title, all, evidence, advice).at(place))
 }

@@ -110,8 +110,12 @@ fn shape(ledger: &Ledger, (row, lag): Stake) -> Shape {
     // Where a rank seems alone all through a row that the others work in too, it only has far more to do.
     let longest = row.get(GreatestCompute).unwrap_or(ledger.longest(row));
     let others_work = row.get(LeastCompute) > Some(0.04 * longest);
-    let is_episode =
-        |(times, lasting, _): (u32, f64, f64)| !others_work || times > 1 || lasting < 0.8 * longest;
+    // So too where it is alone at the end of each call.
+    let calls = row.get(Count).filter(|_| row.is_event());
+    let is_episode = |(times, lasting, _): (u32, f64, f64)| {
+        let ends_calls = calls.is_some_and(|calls| (0.6 * calls..=calls).contains(&times.into()));
+        !others_work || (!ends_calls && (times > 1 || lasting < 0.8 * longest))
+    };
     if is_lone
         || stretches_alone(ledger, row)
             .is_some_and(|alone| alone.2 > 0.6 * lag && is_episode(alone))

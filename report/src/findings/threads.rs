@@ -18,7 +18,9 @@ pub fn findings(ledger: &mut Ledger) -> Vec<Finding> {
 
 fn imbalance<'a>(ledger: &mut Ledger<'a>, stakes: &[Stake<'a>]) -> Option<Finding> {
     let lost = ledger.claim(stakes, LEAST_SHARE)?;
-    let row = stakes[0].0;
+    // Events that run side by side lose the same seconds.
+    let in_all = mean(ledger.run.whole(), UnevenLoss).unwrap_or(lost);
+    let (row, lost) = (stakes[0].0, lost.min(in_all.max(stakes[0].1)));
     let mut evidence = ledger.cite(stakes, |row, stake| {
         format!("{}, and would take {} less with even shares", kept_busy(row), seconds(stake))
     });
@@ -27,9 +29,18 @@ fn imbalance<'a>(ledger: &mut Ledger<'a>, stakes: &[Stake<'a>]) -> Option<Findin
             "That is an estimate. With `flopsheet::rayon` or a context it is measured.".to_owned(),
         );
     }
-    let advice = "If this code has a lock, or a critical or ordered block, the threads may be queuing there: take work out \
-                  of it. Otherwise give them even shares: make the tasks smaller and more, or hand them out as threads become \
-                  free, as OpenMP's schedule(dynamic) or schedule(guided) does. Start the longest tasks first.";
+    let advice = match row.get(KeptBusy) < Some(SERIAL) {
+        true => {
+            "Only one thread is at work at a time. If the others queue at a lock, or at a critical or ordered block, take \
+             work out of it. If this is one task, as in a single block or a section, split it among the threads, or let the \
+             others go on meanwhile."
+        }
+        false => {
+            "If this code has a lock, or a critical or ordered block, the threads may be queuing there: take work out \
+             of it. Otherwise give them even shares: make the tasks smaller and more, or hand them out as threads become \
+             free, as OpenMP's schedule(dynamic) or schedule(guided) does. Start the longest tasks first."
+        }
+    };
     let title = format!("Threads wait for each other{}", ledger.within(row));
     Some(Finding::new(Rule::ThreadImbalance, &title, lost, evidence, advice).at(row))
 }
@@ -48,7 +59,8 @@ fn serial_stretches<'a>(ledger: &mut Ledger<'a>, stakes: &[Stake<'a>]) -> Option
                  fewer threads each would share it out."
         }
         false => {
-            "Put this work in a parallel loop, or overlap it with one. Or run more ranks with fewer threads each."
+            "Put this work in a parallel loop, or overlap it with one. Or run more ranks with fewer threads each. \
+             If a library runs it on threads that it starts itself, those were not seen."
         }
     };
     let title = format!("One thread works while the others are idle{}", ledger.within(row));

@@ -7,8 +7,8 @@ use super::ledger::{Ledger, Stake, sum};
 use super::transfers::Transfers;
 use super::{Finding, LEAST_SHARE, Rule, late_ranks};
 use crate::model::Metric::{
-    BusiestRank, CollectiveBytes, CoreWait, KeptBusy, MessageBytes, Messages, Reductions, Threads,
-    Time,
+    BusiestRank, CollectiveBytes, CoreWait, Flops, KeptBusy, MessageBytes, Messages, Reductions,
+    Threads, Time,
 };
 use crate::model::{ClassUse, Purpose, Report, Row, TimeSplit, fraction};
 use crate::words::readable::seconds;
@@ -55,9 +55,15 @@ pub fn findings(ledger: &mut Ledger) -> Vec<Finding> {
             .unwrap_or_else(|| format!("the mean rank waits {} in MPI", seconds(stake)))
     });
     let mut found = Vec::new();
-    // Where every rank waits for a core, chance alone makes some late.
-    let least_wait = ledger.run.stages().filter_map(|stage| stage.least(CoreWait)).sum::<f64>();
-    if !lags.is_empty() && ledger.reaches(lost - 0.75 * least_wait, LEAST_SHARE) {
+    // Where every rank waits for a core, chance alone makes some late. But it gives none more flops.
+    let least = |stage: Row| {
+        let estimate = || Some((2.0 * stage.get(CoreWait.mean())? - stage.get(CoreWait)?).max(0.0));
+        stage.least(CoreWait).or_else(estimate)
+    };
+    let least_wait = ledger.run.stages().filter_map(least).sum::<f64>();
+    let has_more_flops = |lag: &Stake| lag.0.is_event() && lag.0.get(Flops.ratio()) >= Some(2.0);
+    let by_chance = if lags.first().is_some_and(has_more_flops) { 0.0 } else { 0.75 * least_wait };
+    if !lags.is_empty() && ledger.reaches(lost - by_chance, LEAST_SHARE) {
         found = late_ranks::findings(ledger, &lags, lost, &cited);
     }
     let mut claims = if found.is_empty() { Vec::new() } else { [&lags[..], &waits].concat() };

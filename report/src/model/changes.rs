@@ -327,7 +327,9 @@ impl<'a> Course<'a> {
         let rank = self.row.by_rank()?.compute.greatest.first()?.rank;
         let is_alone = |at: usize| {
             let (Slice { compute, busiest, .. }, own) = (self.whole[at], self.slices[at]);
-            (busiest, own.busiest) == (rank, rank)
+            // Ranks that go on ending calls of an event only have less to do in each.
+            (!self.row.is_event() || own.calls.min <= 1.0)
+                && (busiest, own.busiest) == (rank, rank)
                 && own.compute.max > 0.8 * self.width
                 && (compute.sum - compute.max) / others < 0.1 * self.width
         };

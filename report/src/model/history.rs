@@ -1,7 +1,10 @@
 //! The run in slices of time, for the whole, the stages and the large events.
 
+use std::mem::take;
+
 use serde::{Deserialize, Serialize};
 
+use super::Metric::Count;
 use super::{Report, Row, Stat};
 
 /// How many slices a history has at most. They double in length as the run grows.
@@ -73,13 +76,6 @@ impl RankSlice {
     }
 }
 
-impl Slice {
-    /// The mean seconds of the calls that ended in it, if any did.
-    pub fn time_a_call(&self) -> Option<f64> {
-        (self.calls.sum > 0.0).then(|| self.call_time / self.calls.sum)
-    }
-}
-
 impl<S> Series<S> {
     pub(crate) fn key(&self) -> (Option<&str>, Option<&str>) {
         (self.stage.as_deref(), self.event.as_deref())
@@ -105,5 +101,24 @@ impl<'a> Row<'a> {
         let stage = (self != self.report.whole()).then(|| self.stage().name());
         let key = (stage, self.is_event().then(|| self.name()));
         Some(&self.report.history.series.iter().find(|series| series.key() == key)?.slices)
+    }
+
+    /// For each slice of its history, the mean seconds of a call over the ranks. There is a figure
+    /// each time that the ranks have ended about one more call each.
+    pub fn time_a_call(self) -> Vec<Option<f64>> {
+        let slices = self.history().unwrap_or_default();
+        let seen: f64 = slices.iter().map(|slice| slice.calls.sum).sum();
+        let [most, all] = [Count.greatest(), Count.sum()]
+            .map(|calls| self.get(calls).filter(|_| self.is_event()));
+        // A rank whose calls take next to no time keeps no history of them.
+        let share_seen = all.map_or(1.0, |all| (seen / all).min(1.0));
+        let round =
+            most.map_or(0.0, |most| (seen / most).floor().min(self.report.present.len().into()));
+        let (mut calls, mut time) = (0.0, 0.0);
+        let mean = |slice: &Slice| {
+            (calls, time) = (calls + slice.calls.sum, time + slice.call_time);
+            (calls > 0.0 && calls >= round).then(|| share_seen * take(&mut time) / take(&mut calls))
+        };
+        slices.iter().map(mean).collect()
     }
 }

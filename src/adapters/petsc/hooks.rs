@@ -5,8 +5,8 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::stages::{self, Change};
-use super::{attach, c_string, callbacks, events, library, listen};
-use crate::record::lanes;
+use super::{attach, c_string, callbacks, collect, events, library, listen};
+use crate::record::{gate, lanes};
 use crate::redirect::{Redirection, Symbols, loads};
 
 /// All these functions take at most six integers or pointers, which travel in registers.
@@ -63,6 +63,13 @@ hooks! {
     c"PetscLogEventDeactivatePop": |[event, ..], real| then(real(), || events::unmute(event as c_int));
     c"PetscLogEventsPause" c"petsclogeventspause_": |_, real| then(real(), events::pause);
     c"PetscLogEventsResume" c"petsclogeventsresume_": |_, real| then(real(), events::resume);
+
+    // Printing PETSc's table takes thousands of reductions, which are not the program's.
+    c"PetscLogView": |_, real| {
+        collect();
+        gate::pause();
+        then(real(), gate::resume)
+    };
 
     // A program may ask this before it starts PETSc's own log.
     c"PetscLogIsActive": |[flag, ..], real| then(real(), || {

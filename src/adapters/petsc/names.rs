@@ -43,7 +43,8 @@ pub(super) fn forget() {
 
 /// Without the spaces by which PETSc lines up its table.
 fn ours(kind: Kind, name: &CStr) -> &'static Name {
-    Name::of(kind, &name_from_bytes(name.to_bytes().trim_ascii()))
+    let name = name_from_bytes(name.to_bytes());
+    Name::of(kind, &Vec::from_iter(name.split_ascii_whitespace()).join(" "))
 }
 
 #[inline(always)]

@@ -77,7 +77,8 @@ fn job_under(mpi: Mpi, programs: &[(u32, &Launch)]) -> Launch {
     let mut job = programs[0].1.clone();
     job.words = vec![mpi.tool("mpirun").into()];
     if mpi.is_open_mpi() {
-        job = job.args(&["--allow-run-as-root", "--oversubscribe"]);
+        // With this layer named, it starts without looking for networks.
+        job = job.args(&["--allow-run-as-root", "--oversubscribe"]).env("OMPI_MCA_pml", "ob1");
     }
     for (index, (ranks, program)) in programs.iter().enumerate() {
         job = job.args(&[":", "-n", &ranks.to_string()][usize::from(index == 0)..]);

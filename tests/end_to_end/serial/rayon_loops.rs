@@ -1,6 +1,7 @@
 //! Ordinary programs with rayon or plain threads. Work is sleep, and each time is compared with what
 //! the program itself measured.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier, Mutex};
 use std::thread;
@@ -469,8 +470,12 @@ fn every_kind_of_loop_carries_its_context(test: &Test) {
     fn one<T>(_: T) {
         log_flops(1);
     }
+    fn slow<T>(item: T) {
+        sleep(1); // So that other workers steal.
+        one(item);
+    }
     type Loop = fn(Vec<u32>);
-    let loops: [(&str, Loop); 13] = [
+    let loops: [(&str, Loop); 19] = [
         ("owned", |all| all.into_par_iter().for_each(one)),
         ("zipped", |mut all| {
             all.par_iter_mut().zip((0..64).into_par_iter()).enumerate().for_each(one)
@@ -480,6 +485,25 @@ fn every_kind_of_loop_carries_its_context(test: &Test) {
         ("reversed", |all| all.par_iter().rev().with_min_len(3).for_each(one)),
         ("chunks", |mut all| all.par_chunks_mut(8).for_each(|chunk| chunk.iter().for_each(one))),
         ("flattened", |all| all.par_chunks(8).flat_map(|chunk| chunk.par_iter()).for_each(one)),
+        ("expanded", |all| {
+            all.par_chunks(32).map(<[_]>::to_vec).flat_map(|half| half).for_each(slow)
+        }),
+        ("nested", |all| all.par_chunks(32).flatten().for_each(slow)),
+        ("chained", |all| {
+            all[..32].par_iter().copied().chain(all[32..].par_iter().cloned()).for_each(slow)
+        }),
+        ("repeated", |all| rayon::iter::repeat(0).take(all.len()).for_each(slow)),
+        ("split", |all| {
+            let halves = |part: Range<usize>| match part.start.midpoint(part.end) {
+                middle if middle == part.start => (part, None),
+                middle => (part.start..middle, Some(middle..part.end)),
+            };
+            rayon::iter::split(0..all.len(), halves).for_each(|part| part.for_each(slow))
+        }),
+        ("tree", |_| {
+            let children = |&node: &u32| (2 * node..2 * node + 2).filter(|&child| child <= 64);
+            rayon::iter::walk_tree(1, children).for_each(slow)
+        }),
         ("bridged", |all| all.into_iter().par_bridge().for_each(one)),
         ("drained", |mut all| all.par_drain(..).for_each(one)),
         ("text", |all| rayon::InContext("x".repeat(all.len()).par_chars()).for_each(one)),

@@ -9,6 +9,7 @@ use crate::study::fit::USUAL_NOISE;
 
 /// An event is only a caller unless this share of its loss is outside the events inside it.
 const LEAST_OWN: f64 = 0.4;
+const LEAST_LEFT: f64 = 0.1;
 
 /// Whether an event does no flops, and is long on most ranks but short on a few: the late ones.
 pub fn is_waiting(event: Row) -> bool {
@@ -16,6 +17,8 @@ pub fn is_waiting(event: Row) -> bool {
         event.mean_time().zip(event.get(Time)).is_some_and(|(mean, max)| mean > 0.6 * max);
     let communicates = match event.split().zip(event.mean_time()) {
         Some((split, mean)) => split.in_mpi() > 0.5 * mean,
+        // Our text splits the time of each large event that has any in MPI.
+        None if event.stage().split().is_some() => false,
         None => event.get(Flops).is_none_or(|flops| flops == 0.0),
     };
     event.get(Time.ratio()) >= Some(3.0) && most_are_slow && communicates
@@ -70,6 +73,8 @@ impl<'a> Blame<'a> {
                 }
             }
         }
+        // What is left of a wait that is nearly all explained is the error of that estimate.
+        waits.retain(|wait| wait.own > LEAST_LEFT * wait.loss.lost);
         let in_no_event = |stage: &Loss<'a>| Culprit::new(*stage, self.outside_events(stage));
         works.into_iter().chain(waits).chain(self.stages.iter().map(in_no_event)).collect()
     }

@@ -16,8 +16,8 @@ const WIDEST_RANGE: f64 = 20.0;
 /// Fewer slices show no course.
 const FEWEST_SLICES: usize = 4;
 
-/// A slice's figure, and the words for it.
-type Figure<'a> = &'a dyn Fn(&Slice, &Slice) -> Option<(f64, String)>;
+/// From a row's slice, the whole run's, and the row's time a call: a figure, and the words for it.
+type Figure<'a> = &'a dyn Fn(&Slice, &Slice, Option<f64>) -> Option<(f64, String)>;
 
 /// Each row's time a call and share of the time, and for several ranks its balance and the time in MPI.
 pub fn plots(run: &Report) -> Vec<Plot> {
@@ -26,9 +26,11 @@ pub fn plots(run: &Report) -> Vec<Plot> {
     };
     let rows = leading(run);
     let course = |(at, &(row, slices)): (usize, &(Row, &[Slice])), name: String, figure: Figure| {
+        let time_a_call = row.time_a_call();
         let mark = |(slice, (own, whole)): (usize, (&Slice, &Slice))| {
             let x = run.history.width * slice as f64 + whole.time.max / 2.0;
-            let (y, words) = figure(own, whole).filter(|figure| figure.0.is_finite())?;
+            let (y, words) =
+                figure(own, whole, time_a_call[slice]).filter(|figure| figure.0.is_finite())?;
             Some(Mark {
                 x,
                 y,
@@ -51,20 +53,20 @@ pub fn plots(run: &Report) -> Vec<Plot> {
     let part =
         |part: f64, whole: f64| Some((100.0 * (part / whole).min(1.0), percent(part / whole)));
 
-    let calls = each(&|own, _| {
-        own.time_a_call().filter(|&time| time > 0.0).map(|time| (1e3 * time, seconds(time)))
+    let calls = each(&|_, _, time_a_call| {
+        time_a_call.filter(|&time| time > 0.0).map(|time| (1e3 * time, seconds(time)))
     });
     let peaks =
         || calls.iter().map(|layer| layer.marks.iter().map(|mark| mark.y).fold(0.0, f64::max));
     let is_wide = peaks().fold(0.0, f64::max) > WIDEST_RANGE * peaks().fold(f64::MAX, f64::min);
     let of_calls = if is_wide { Axis::logarithmic } else { Axis::linear };
-    let mut shares = each(&|own, whole| part(own.time.sum, whole.time.sum));
+    let mut shares = each(&|own, whole, _| part(own.time.sum, whole.time.sum));
     shares.retain(|layer| layer.name != label(run.whole()));
     let mut balance = Vec::new();
     if run.present.len() > 1 {
-        let in_mpi: Figure = &|own, _| part(own.time.sum - own.compute.sum, own.time.sum);
+        let in_mpi: Figure = &|own, _, _| part(own.time.sum - own.compute.sum, own.time.sum);
         shares.extend(course((MOST_ROWS, &(run.whole(), whole)), "all of MPI".to_owned(), in_mpi));
-        balance = each(&|own, whole| {
+        balance = each(&|own, whole, _| {
             // The balance of next to no work is noise.
             let (figure, words) = part(run.mean(own.compute.sum), own.compute.max)?;
             (own.compute.max > 0.02 * whole.time.max)

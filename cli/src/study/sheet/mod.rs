@@ -91,19 +91,32 @@ impl Sheet {
 
     /// The table with no rows yet, and the text under its header.
     fn find_header<'a>(name: &str, text: &'a str, columns: &[Column]) -> Option<(Self, &'a str)> {
-        let mut body = text;
+        let (mut body, mut found) = (text, None::<(Self, &str)>);
         for (line, content) in (1..).zip(text.split_inclusive('\n').take(MOST_TITLE_LINES)) {
             body = &body[content.len()..];
-            for separator in SEPARATORS.into_iter().filter(|_| content.len() <= MOST_HEADER_BYTES) {
-                let heading = content.trim_start_matches('#');
-                let Some(header) = split(heading, separator, line).next() else { continue };
+            let headed = |separator| {
+                let header = split(content.trim_start_matches('#'), separator, line).next()?;
                 let sheet = Self { name: name.to_owned(), separator, header, rows: Vec::new() };
-                if columns.iter().all(|column| !sheet.matching(column).is_empty()) {
-                    return Some((sheet, body));
+                columns.iter().all(|column| !sheet.matching(column).is_empty()).then_some(sheet)
+            };
+            let mut separators =
+                SEPARATORS.into_iter().filter(|_| content.len() <= MOST_HEADER_BYTES);
+            // A title such as `Time by ranks` reads as a header too, until the true one follows it.
+            match (&found, separators.find_map(headed)) {
+                (None, sheet) => found = sheet.map(|sheet| (sheet, body)),
+                (Some((first, _)), _) if first.separator != b' ' => break,
+                _ if content.trim_start().starts_with(|first: char| first.is_ascii_digit()) => {
+                    break;
                 }
+                (Some((title, _)), Some(sheet))
+                    if title.holds_data(&sheet.header) && !content.starts_with('#') =>
+                {
+                    found = Some((sheet, body));
+                }
+                _ => {}
             }
         }
-        None
+        found
     }
 
     fn holds_data(&self, row: &Row) -> bool {

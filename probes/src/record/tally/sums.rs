@@ -18,7 +18,7 @@ pub(super) struct Done {
     busy: f64,
     forked: f64,
     guessed: f64,
-    /// Ticks in a pool's tasks or a leader's share of its team, and those times the team's size.
+    /// Ticks of a leader's share of its team, or a pool's tasks over its size, and those times the size.
     led: f64,
     led_threads: f64,
 }
@@ -129,7 +129,8 @@ pub(super) fn sum_subtrees(lane: &Lane, view: &View, now: u64) -> Vec<Sums> {
         let forked = if is_fork { ticks as f64 } else { 0.0 };
         let is_leader = node.role() == Role::Member && node.back.get().role() == Role::Fork;
         let leads = (is_leader || node.role() == Role::Task) && figures.team.get() > 1;
-        let led = if leads { ticks as f64 } else { 0.0 };
+        let side_by_side = if is_leader { 1.0 } else { figures.team.get() as f64 };
+        let led = if leads { ticks as f64 / side_by_side } else { 0.0 };
         let led_threads = led * figures.team.get() as f64;
         let done =
             Done { work, allocated, freed, busy: guessed, forked, guessed, led, led_threads };

@@ -62,8 +62,14 @@ fn headline(report: &Report, time: f64) -> String {
 }
 
 fn places(report: &Report, out: &mut String) {
+    let has_workers = report.profile.calls.iter().any(|call| call.kind == CallKind::OtherThreads);
     let (caption, heading, mut places) = match report.profile.calls.is_empty() {
         true => ("The longest events, each with the events inside it:", "Max", longest(report)),
+        false if has_workers => (
+            "Where the time goes on the main thread, without the events inside each:",
+            "Mean",
+            own(report),
+        ),
         false => ("Where the time goes, without the events inside each:", "Mean", own(report)),
     };
     places.retain(|place| {

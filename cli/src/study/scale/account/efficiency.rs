@@ -32,7 +32,8 @@ fn efficiency(study: &Study, series: &Series) -> Remark {
         (Some(last), None) => format!("It is at {line} or more on {}.", workers(study, last)),
         (Some(last), Some(from)) => {
             format!(
-                "It falls under {line} at {}; the last count above that is {last}.",
+                "It holds {line} on {}, and falls under that at {}.",
+                workers(study, last),
                 workers(study, from)
             )
         }

@@ -16,13 +16,15 @@ pub fn overview(study: &Study) -> String {
         .then(|| format!(", problem size {}", count(best.size)));
     format!(
         "{} in {}. Baseline: the most efficient run ({}{}, {}). Rate = problem size / time. \
-         Unit cost = {worker}s x time / problem size. Efficiency = the baseline's unit cost / a run's.",
+         Unit cost = {worker}s x time / problem size. Efficiency = the baseline's unit cost / a run's. \
+         Size for {line} = the least problem size at which those {worker}s would be that efficient.",
         plural(runs, "run"),
         plural(study.points.len(), "configuration"),
         workers(study, best.workers()),
         size.unwrap_or_default(),
         seconds(best.time.value),
         worker = study.worker(),
+        line = percent(study.line),
     )
 }
 

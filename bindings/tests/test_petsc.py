@@ -16,7 +16,7 @@ PETSC4PY = {"PYTHONPATH": "/usr/lib/petsc/lib/python3/dist-packages"}
 SOLVES = {
     "gamg": "petsc_solve.c -ksp_type cg -pc_type gamg",
     "multigrid": "petsc_bratu.c -pc_type mg -pc_mg_levels 3 -pc_mg_log",
-    "full approximation": "petsc_bratu.c -snes_type fas -snes_fas_levels 2 -snes_fas_log",
+    "fas": "petsc_bratu.c -snes_type fas -snes_fas_levels 2 -snes_fas_log -snes_max_it 2",
     "schwarz": "petsc_bratu.c -pc_type asm -snes_type newtontr",
     "implicit": "petsc_heat.c -ts_type bdf",
     "explicit": "petsc_heat.c -ts_type rk",

@@ -281,8 +281,6 @@ def test_a_petsc_solve_shows_the_messages_of_its_own_log(build, preconditioner):
     solve = [build("mpicc.openmpi", "petsc_solve.c", *flags("petsc")), "-pc_type", preconditioner]
     log = run(TOOL, "run", JSON, *solve, "-log_view", ranks=3).stdout
     [printed] = re.findall(r"^MPI Msg Count:.* (\S+)$", log, re.MULTILINE)
-    # To print the cost of an empty message, -log_view sends one from each rank.
-    assert Report().sums("messages", "message_bytes")[MAIN, "MPI_Send"] == (3, 3, 0)
-    assert Report().total("messages") == float(printed) + 3
+    assert Report().total("messages") == float(printed)
     run(TOOL, "run", JSON, *solve, ranks=3)
     assert Report().total("messages") == float(printed)

@@ -69,7 +69,7 @@ pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
 #[derive(Clone)]
 pub struct Launch {
     pub words: Vec<OsString>,
-    variables: Vec<(String, OsString)>,
+    pub variables: Vec<(String, OsString)>,
 }
 
 impl Launch {

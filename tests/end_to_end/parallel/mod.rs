@@ -77,8 +77,10 @@ fn job_under(mpi: Mpi, programs: &[(u32, &Launch)]) -> Launch {
     let mut job = programs[0].1.clone();
     job.words = vec![mpi.tool("mpirun").into()];
     if mpi.is_open_mpi() {
-        // With this layer named, it starts without looking for networks.
-        job = job.args(&["--allow-run-as-root", "--oversubscribe"]).env("OMPI_MCA_pml", "ob1");
+        job = job.args(&["--allow-run-as-root", "--oversubscribe"]);
+        // Shared memory only, so that it starts without looking for networks. A test may say otherwise.
+        let quick = [("OMPI_MCA_pml", "ob1"), ("OMPI_MCA_btl", "self,vader")];
+        job.variables.splice(..0, quick.map(|(name, value)| (name.to_owned(), value.into())));
     }
     for (index, (ranks, program)) in programs.iter().enumerate() {
         job = job.args(&[":", "-n", &ranks.to_string()][usize::from(index == 0)..]);
